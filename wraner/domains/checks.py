@@ -1,0 +1,137 @@
+"""What makes a domain valid, whichever file or program its parts come from."""
+
+import difflib
+import re
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import pairwise
+from typing import Any
+
+from wraner import limits
+from wraner.domains.model import Example, LabelledSpan
+from wraner.errors import InvalidError
+from wraner.llm.prompt import type_piece
+
+_PROBLEMS_SHOWN = 20
+
+
+def check_domain_name(name: object) -> str:
+    checked = limits.check_text(name, "the domain name", limits.NAME_CHARS)
+    if not re.fullmatch(r"\w[\w.-]*", checked):
+        raise InvalidError(
+            f"the domain name {name!r} must start with a letter or digit, "
+            "and hold only those, '.', '-' and '_'"
+        )
+    return checked
+
+
+def parse_types(entries: Sequence[tuple[object, object]]) -> dict[str, str]:
+    """Each entry is a name, with its definition or ``{"definition": ...}``."""
+    if not 1 <= len(entries) <= limits.TYPES:
+        raise InvalidError(f"a domain has 1 to {limits.TYPES} types, not {len(entries)}")
+    types: dict[str, str] = {}
+    names: dict[str, str] = {}
+    for given_name, given in entries:
+        name = limits.check_text(given_name, "a type's name", limits.NAME_CHARS).strip()
+        if not (piece := type_piece(name)).strip():
+            raise InvalidError(f"the type name {name!r} is blank")
+        if piece in names:
+            raise InvalidError(f"the types {names[piece]!r} and {name!r} have the same name")
+        if isinstance(given, Mapping):
+            fields = lower_keys(given)
+            given = fields.pop("definition", None)
+            if fields:
+                raise InvalidError(f"type {name!r}: only 'definition' is read, not {list(fields)}")
+        what = f"the definition of {name!r}"
+        definition = "" if given is None else given
+        types[name] = limits.check_text(definition, what, limits.DEFINITION_CHARS).strip()
+        names[piece] = name
+    return types
+
+
+def parse_example(record: object) -> Example:
+    """From ``{"text": ..., "entities": [{"start", "end", "type"}]}``."""
+    fields = lower_keys(record)
+    if "text" not in fields or not isinstance(fields.get("entities"), list):
+        raise InvalidError('an example needs "text" and a list of "entities" ([] if it has none)')
+    text = limits.check_text(fields["text"])
+    spans = sorted({_parse_span(entity, text) for entity in fields["entities"]})
+    for first, second in pairwise(spans):
+        if second.start < first.end:
+            raise InvalidError(f"the spans {_label(first)} and {_label(second)} overlap")
+    return Example(text, tuple(spans))
+
+
+def parse_examples(records: Iterable[tuple[str, object]]) -> list[Example]:
+    """Each record comes with its place, so that the error can list all that are wrong."""
+    examples, problems = [], []
+    for place, record in records:
+        try:
+            if isinstance(record, InvalidError):
+                raise record
+            examples.append(parse_example(record))
+        except InvalidError as error:
+            problems.append(f"{place}: {error}")
+        if len(problems) == _PROBLEMS_SHOWN:
+            problems.append("(stopped here; there may be more)")
+            break
+        check_example_count(len(examples))
+    if problems:
+        raise InvalidError("\n".join(problems))
+    return examples
+
+
+def check_example_count(count: int) -> None:
+    if count > limits.EXAMPLES:
+        raise InvalidError(f"there are more than {limits.EXAMPLES:,} examples, the limit")
+
+
+def defined_names(used: Iterable[str], types: Mapping[str, str]) -> dict[str, str]:
+    """Map each used name to the type that it spells, whatever its letter case or underscores."""
+    by_piece = {type_piece(name): name for name in types}
+    names, problems = {}, []
+    for name, uses in Counter(used).items():
+        if type_piece(name) in by_piece:
+            names[name] = by_piece[type_piece(name)]
+        elif len(problems) < _PROBLEMS_SHOWN:
+            [nearest] = difflib.get_close_matches(name, types, n=1, cutoff=0)
+            problems.append(f"unknown type {name!r:.80} ({uses}x); the nearest is {nearest!r}")
+    if problems:
+        raise InvalidError("\n".join(problems))
+    return names
+
+
+def with_defined_names(examples: Sequence[Example], types: Mapping[str, str]) -> list[Example]:
+    names = defined_names((span.type for example in examples for span in example.entities), types)
+    return [
+        Example(text, tuple(LabelledSpan(start, end, names[name]) for start, end, name in spans))
+        for text, spans in examples
+    ]
+
+
+def lower_keys(record: object) -> dict[str, Any]:
+    """A record's fields by lower-case name; none if it is no map."""
+    fields = record.items() if isinstance(record, Mapping) else ()
+    return {str(key).strip().lower(): value for key, value in fields}
+
+
+def _parse_span(entity: object, text: str) -> LabelledSpan:
+    fields = lower_keys(entity)
+    start, end = fields.get("start"), fields.get("end")
+    if type(start) is not int or type(end) is not int or "type" not in fields:
+        raise InvalidError('an entity needs whole numbers "start" and "end", and a "type"')
+    name = limits.check_text(fields["type"], "an entity's type", limits.NAME_CHARS)
+    span = LabelledSpan(start, end, name)
+    if start < 0 or end > len(text):
+        raise InvalidError(f"the span {_label(span)} is outside its text of {len(text)} characters")
+    if start >= end or not text[start:end].strip():
+        raise InvalidError(f"the span {_label(span)} holds no text")
+    if fields.get("text", text[start:end]) != text[start:end]:
+        raise InvalidError(
+            f'the span {_label(span)} does not hold its own "text"; offsets count code points'
+        )
+    return span
+
+
+def _label(span: LabelledSpan) -> str:
+    return f"{span.start}-{span.end} ({span.type})"

@@ -1,0 +1,63 @@
+"""The error kinds. Over gRPC a message starts with its kind's code, as in ``invalid: ...``."""
+
+from typing import ClassVar
+
+
+class WranerError(Exception):
+    """Any failure that wraner can name. Raised as itself for a fault on the serving side."""
+
+    code: ClassVar[str] = "internal"
+
+    def coded(self) -> str:
+        return f"{self.code}: {self}"
+
+
+class InvalidError(WranerError):
+    """The request, file or setting is wrong, and will be wrong again."""
+
+    code = "invalid"
+
+
+class NotFoundError(WranerError):
+    """No such domain, version or model."""
+
+    code = "not_found"
+
+
+class UnauthenticatedError(WranerError):
+    """The caller's identity is missing or unknown."""
+
+    code = "unauthenticated"
+
+
+class ForbiddenError(WranerError):
+    """The caller may not do this."""
+
+    code = "forbidden"
+
+
+class OverloadedError(WranerError):
+    """The server is full or is shutting down. Worth retrying."""
+
+    code = "overloaded"
+
+
+class DeadlineError(WranerError):
+    """The request's time ran out."""
+
+    code = "deadline"
+
+
+class UnavailableError(WranerError):
+    """The client could not reach a server. Worth retrying."""
+
+    code = "unavailable"
+
+
+_KINDS = {kind.code: kind for kind in (WranerError, *WranerError.__subclasses__())}
+
+
+def from_coded(message: str) -> WranerError | None:
+    """The inverse of `WranerError.coded`, or None if the message starts with no code."""
+    code, _, detail = message.partition(": ")
+    return _KINDS[code](detail) if code in _KINDS else None

@@ -1,0 +1,26 @@
+"""The largest inputs that wraner takes. Past them it refuses before any work starts."""
+
+from wraner.errors import InvalidError
+
+TEXT_CHARS = 100_000
+NAME_CHARS = 64
+DEFINITION_CHARS = 1_000
+TYPES = 200
+EXAMPLES = 100_000
+OPTIONS_CHARS = 32_000
+# The largest batch that model_repository/ner/config.pbtxt takes.
+ROWS_PER_REQUEST = 64
+REQUESTS_IN_FLIGHT = 64
+
+
+def check_text(text: object, what: str = "text", limit: int = TEXT_CHARS) -> str:
+    """Return `text` if it is a string of real characters, within the limit."""
+    if not isinstance(text, str):
+        raise InvalidError(f"{what} must be a string, not {type(text).__name__}")
+    if len(text) > limit:
+        raise InvalidError(f"{what} has {len(text):,} characters; the limit is {limit:,}")
+    try:
+        text.encode()
+    except UnicodeEncodeError as error:
+        raise InvalidError(f"{what} is not valid UTF-8 at character {error.start}") from None
+    return text

@@ -1,0 +1,29 @@
+"""The back end that decodes in this process: constrained, with drafts, and with real scores."""
+
+import threading
+from functools import partial
+
+from wraner.llm.backend import Pair, Question
+from wraner.llm.decoder import decode
+from wraner.llm.grammar import Grammar
+from wraner.llm.prompt import PromptBuilder
+from wraner.llm.runtime import Runtime
+from wraner.llm.speculation import guess_tokens
+from wraner.text.tokens import PieceTokenizer
+
+
+class LocalLlm:
+    def __init__(self, runtime: Runtime, tokenizer: PieceTokenizer) -> None:
+        self.runtime = runtime
+        self.prompts = PromptBuilder(tokenizer, runtime.start_token)
+        self._lock = threading.Lock()
+
+    def answer(self, question: Question) -> list[Pair]:
+        types, examples, pieces, _ = question
+        head, body = self.prompts.fitted(types, examples, pieces, self.runtime.context_tokens)
+        tokenizer = self.prompts.tokenizer
+        grammar = Grammar(tokenizer, pieces, types)
+        with self._lock:
+            self.runtime.begin(head)
+            mentions = decode(self.runtime, body, grammar, partial(guess_tokens, tokenizer, question))
+        return [Pair("".join(pieces[m.start : m.end]), m.type, m.score) for m in mentions]

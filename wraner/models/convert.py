@@ -1,0 +1,35 @@
+"""``python -m wraner.models.convert KIND FOLDER``: one conversion, in a process of its own.
+
+That keeps PyTorch's gigabytes, and its libraries' logging setup, out of the caller's process.
+Settings come from the environment. An error that we can name goes to standard output.
+"""
+
+import sys
+from pathlib import Path
+
+from wraner.errors import WranerError
+from wraner.models.loading import base_name
+from wraner.settings import Settings
+
+
+def convert(kind: str, settings: Settings, target: Path) -> None:
+    if kind == "encoder":
+        from wraner.models.convert_encoder import convert_encoder
+
+        convert_encoder(settings.encoder, target)
+    else:
+        from wraner.models.convert_llama import convert_llama
+        from wraner.models.merge import merged_llama
+
+        llama = merged_llama(base_name(settings), settings.adapter)
+        convert_llama(llama, settings.precision, target)
+
+
+if __name__ == "__main__":
+    try:
+        convert(sys.argv[1], Settings.load(), Path(sys.argv[2]))
+    except WranerError as error:
+        print(error.coded())  # noqa: T201
+        sys.exit(1)
+    except KeyboardInterrupt:
+        sys.exit(130)
