@@ -61,3 +61,7 @@ def from_coded(message: str) -> WranerError | None:
     """The inverse of `WranerError.coded`, or None if the message starts with no code."""
     code, _, detail = message.partition(": ")
     return _KINDS[code](detail) if code in _KINDS else None
+
+
+def missing_extra(error: ModuleNotFoundError) -> str:
+    return f'{error.name} is missing. In wraner\'s folder, run: pip install ".[server]"'

@@ -1,5 +1,7 @@
 """The largest inputs that wraner takes. Past them it refuses before any work starts."""
 
+from collections.abc import Iterable
+
 from wraner.errors import InvalidError
 
 TEXT_CHARS = 100_000
@@ -24,3 +26,9 @@ def check_text(text: object, what: str = "text", limit: int = TEXT_CHARS) -> str
     except UnicodeEncodeError as error:
         raise InvalidError(f"{what} is not valid UTF-8 at character {error.start}") from None
     return text
+
+
+def check_many(texts: Iterable[str]) -> Iterable[str]:
+    if isinstance(texts, str | bytes):
+        raise InvalidError("extract_many takes a list of texts; for one text, call extract")
+    return texts

@@ -1,7 +1,11 @@
 """What an extraction returns, through every interface."""
 
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass
 from typing import Any
+
+from wraner.errors import WranerError
+from wraner.formats.files import json_line
 
 
 @dataclass(frozen=True)
@@ -43,3 +47,24 @@ class Result:
             Span(**{key: span[key] for key in Span.__annotations__}) for span in data["spans"]
         )
         return cls(spans, data["domain"], data["version"], data["engine"])
+
+
+Outcome = Result | WranerError
+
+
+def settle(outcomes: Iterable[Outcome], return_errors: bool) -> list[Any]:
+    """The outcomes as a list. Unless `return_errors`, the first error is raised."""
+    settled = []
+    for index, outcome in enumerate(outcomes):
+        if isinstance(outcome, WranerError) and not return_errors:
+            if index:
+                outcome.add_note(f"This is about the text at index {index}.")
+            raise outcome
+        settled.append(outcome)
+    return settled
+
+
+def outcome_line(outcome: Outcome) -> str:
+    """One line of JSON: the result, or ``{"error": "code: message"}``."""
+    data = outcome.to_json() if isinstance(outcome, Result) else {"error": outcome.coded()}
+    return json_line(data)

@@ -2,11 +2,11 @@
 
 import os
 from pathlib import Path
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 import platformdirs
 import psutil
-from pydantic import Field
+from pydantic import BeforeValidator, Field
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from wraner.validation import validating
@@ -28,7 +28,9 @@ def _default_threads() -> int:
 class Settings(BaseSettings):
     model_config = SettingsConfigDict(env_prefix="WRANER_", env_ignore_empty=True, frozen=True)
 
-    store: str = Field(default_factory=lambda: platformdirs.user_data_dir("wraner") + "/store.db")
+    store: Annotated[str, BeforeValidator(os.fspath)] = Field(
+        default_factory=lambda: platformdirs.user_data_dir("wraner") + "/store.db"
+    )
     cache: Path = Field(default_factory=lambda: platformdirs.user_cache_path("wraner"))
     adapter: Path = SHIPPED_ADAPTER
     base: str | None = None

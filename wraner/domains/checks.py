@@ -5,11 +5,11 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import pairwise
-from typing import Any
 
 from wraner import limits
 from wraner.domains.model import Example, LabelledSpan
 from wraner.errors import InvalidError
+from wraner.formats.files import lower_keys
 from wraner.llm.prompt import type_piece
 
 _PROBLEMS_SHOWN = 20
@@ -107,12 +107,6 @@ def with_defined_names(examples: Sequence[Example], types: Mapping[str, str]) ->
         Example(text, tuple(LabelledSpan(start, end, names[name]) for start, end, name in spans))
         for text, spans in examples
     ]
-
-
-def lower_keys(record: object) -> dict[str, Any]:
-    """A record's fields by lower-case name; none if it is no map."""
-    fields = record.items() if isinstance(record, Mapping) else ()
-    return {str(key).strip().lower(): value for key, value in fields}
 
 
 def _parse_span(entity: object, text: str) -> LabelledSpan:

@@ -3,12 +3,16 @@
 import threading
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Future
+from typing import NamedTuple
 
 from cachetools import LRUCache
+from threadpoolctl import threadpool_limits
 
 from wraner.arrays import Floats
+from wraner.deadline import Deadline
 from wraner.domains.model import Domain
 from wraner.domains.store import Store
+from wraner.errors import DeadlineError
 from wraner.llm.backend import Question
 from wraner.llm.drafter import Drafter
 from wraner.retrieval.index import ExampleIndex, WordEmbedder
@@ -46,31 +50,62 @@ class PreparedDomain:
         return Question(self.types, examples, pieces, self._drafter.draft(vectors))
 
 
+class _Slot(NamedTuple):
+    """`previous` answers in place of a `future` that is not done by `patience`."""
+
+    version: int
+    future: Future[PreparedDomain]
+    patience: Deadline
+    previous: PreparedDomain | None
+
+
 class PreparedDomains:
     """Prepares each version once, on a thread of its own, so other domains keep answering."""
 
-    def __init__(self, store: Store, embedder: WordEmbedder, settings: Settings) -> None:
+    def __init__(
+        self,
+        store: Store,
+        embedder: WordEmbedder,
+        settings: Settings,
+        patience_s: float | None = None,
+    ) -> None:
+        """After `patience_s` of work on a new version, requests get the old one meanwhile."""
         self._store = store
         self._embedder = embedder
         self._settings = settings
-        self._held: LRUCache[str, tuple[int, Future[PreparedDomain]]] = LRUCache(_DOMAINS_HELD)
+        self._patience_s = patience_s
+        self._slots: LRUCache[str, _Slot] = LRUCache(_DOMAINS_HELD)
         self._lock = threading.Lock()
+        # Fitting a drafter is too small a job to be worth threads that spin after it.
+        threadpool_limits(1, "blas")
 
-    def latest(self, name: str) -> Future[PreparedDomain]:
+    def latest(self, name: str, deadline: Deadline) -> PreparedDomain:
+        _, future, patience, previous = self._slot(name)
+        try:
+            return future.result((min(patience, deadline) if previous else deadline).seconds_left())
+        except TimeoutError:
+            if previous:
+                return previous
+            raise DeadlineError(f"the examples of {name!r} are still being indexed") from None
+
+    def _slot(self, name: str) -> _Slot:
         """The store is asked each time: a request made after a push sees that push."""
         with self._lock:
             version = self._store.latest_version(name)
-            held_version, future = self._held.get(name) or (0, Future())
-            if held_version != version or (future.done() and future.exception()):
-                future = Future()
-                self._held[name] = version, future
-                work = name, version, future
-                threading.Thread(target=self._prepare, args=work, daemon=True).start()
-            return future
+            slot = self._slots.get(name)
+            failed = slot and slot.future.done() and slot.future.exception()
+            if slot and slot.future.done() and not failed:
+                slot = slot._replace(previous=slot.future.result())
+            if not slot or failed or slot.version != version:
+                patience = Deadline.after(self._patience_s)
+                slot = _Slot(version, Future(), patience, slot.previous if slot else None)
+                threading.Thread(target=self._prepare, args=(name, slot), daemon=True).start()
+            self._slots[name] = slot
+            return slot
 
-    def _prepare(self, name: str, version: int, future: Future[PreparedDomain]) -> None:
+    def _prepare(self, name: str, slot: _Slot) -> None:
         try:
-            domain = self._store.get(name, version)
-            future.set_result(PreparedDomain(domain, self._embedder, self._settings))
+            domain = self._store.get(name, slot.version)
+            slot.future.set_result(PreparedDomain(domain, self._embedder, self._settings))
         except Exception as error:
-            future.set_exception(error)
+            slot.future.set_exception(error)

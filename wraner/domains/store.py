@@ -98,7 +98,9 @@ def _next_version(
         spelling = {type_piece(name): name for name in old.types}
         types = {**old.types, **{spelling.get(type_piece(n), n): d for n, d in types.items()}}
     types = checks.parse_types(list(types.items()))
-    return Domain(old.name, old.version + 1, types, tuple(checks.with_defined_names(examples, types)))
+    return Domain(
+        old.name, old.version + 1, types, tuple(checks.with_defined_names(examples, types))
+    )
 
 
 def _last_version(connection: Connection, name: str) -> int:
@@ -131,5 +133,9 @@ def _write(connection: Connection, domain: Domain) -> None:
         content = json.dumps(value, ensure_ascii=False, separators=(",", ":"))
         digest = hashlib.sha256(content.encode()).hexdigest()
         if not connection.scalar(select(contents.c.digest).filter_by(digest=digest)):
-            connection.execute(insert(contents).values(digest=digest, size=len(value), json=content))
-        connection.execute(insert(parts).values(domain=name, version=number, name=part, digest=digest))
+            connection.execute(
+                insert(contents).values(digest=digest, size=len(value), json=content)
+            )
+        connection.execute(
+            insert(parts).values(domain=name, version=number, name=part, digest=digest)
+        )

@@ -30,7 +30,9 @@ def blocked_causal_attention(
         # Heads that share a key head become rows of one product; later keys are never touched.
         rows = (query[:, :, start:stop] * scaling).reshape(batch, key.shape[1], -1, size)
         scores = rows @ key[:, :, :stop].transpose(2, 3)
-        future = torch.arange(stop) > torch.arange(start, stop).repeat(heads // key.shape[1])[:, None]
+        future = (
+            torch.arange(stop) > torch.arange(start, stop).repeat(heads // key.shape[1])[:, None]
+        )
         weights = scores.masked_fill(future, -torch.inf).softmax(dim=-1)
         blocks.append((weights @ value[:, :, :stop]).view(batch, heads, -1, size))
     return torch.cat(blocks, dim=2).transpose(1, 2), None

@@ -48,5 +48,7 @@ class Checkpoints:
                 if kind == "weight":
                     weights[name].data.copy_(tensor)
                 else:
-                    optimizer.state[weights[name]][kind] = tensor.to(weights[name].device, copy=True)
+                    optimizer.state[weights[name]][kind] = tensor.to(
+                        weights[name].device, copy=True
+                    )
         return self._step

@@ -81,7 +81,9 @@ class EpisodeMaker:
             tokens[:limit], [range(a.start, min(a.stop, limit)) for a in answers if a.start < limit]
         )
 
-    def _queries_after_their_examples(self, pool: ExampleIndex, rng: random.Random) -> list[Passage]:
+    def _queries_after_their_examples(
+        self, pool: ExampleIndex, rng: random.Random
+    ) -> list[Passage]:
         used: list[int] = []
         size = 0
         for query in rng.sample(range(len(pool.passages)), len(pool.passages)):

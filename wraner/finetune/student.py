@@ -60,7 +60,9 @@ class Student:
             raise InvalidError("the definitions fill a whole sequence; raise sequence_tokens")
         padding = [0] * (self._padded_length - len(episode.tokens))
         tokens = torch.tensor(episode.tokens + padding, device=self.device)
-        positions = torch.tensor([at for span in episode.answers for at in span], device=self.device)
+        positions = torch.tensor(
+            [at for span in episode.answers for at in span], device=self.device
+        )
         with torch.autocast(self.device, self.dtype, enabled=self.dtype != torch.float32):
             states = self._llama.model(input_ids=tokens[None], use_cache=False).last_hidden_state[0]
             logits = self._llama.lm_head(states[positions - 1]).float()

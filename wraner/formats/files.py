@@ -1,10 +1,10 @@
-"""Open a user's text file."""
+"""Text files, and the JSON in them."""
 
 import gzip
 import json
 import sys
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TextIO
@@ -13,6 +13,8 @@ from wraner.errors import InvalidError
 
 # Room for the longest text, escaped, with every word labelled.
 _LINE_CHARS = 5_000_000
+# JSON allows these in a string, but some readers end a line at them.
+_ESCAPED_LINE_BREAKS = {code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}
 
 
 @contextmanager
@@ -38,7 +40,9 @@ def numbered_lines(path: Path) -> Iterator[tuple[str, str]]:
     with open_text(path) as stream:
         for number, line in enumerate(iter(lambda: stream.readline(_LINE_CHARS + 1), ""), 1):
             if len(line) > _LINE_CHARS:
-                raise InvalidError(f"{path}:{number}: a line has at most {_LINE_CHARS:,} characters")
+                raise InvalidError(
+                    f"{path}:{number}: a line has at most {_LINE_CHARS:,} characters"
+                )
             yield f"{path}:{number}", line.removesuffix("\n")
 
 
@@ -61,3 +65,13 @@ def parse_json(text: str, **options: Any) -> Any:
         return json.loads(text, **options)
     except (ValueError, RecursionError) as error:
         return InvalidError(f"not valid JSON ({error})")
+
+
+def lower_keys(record: object) -> dict[str, Any]:
+    """A record's fields by lower-case name; none if it is no map."""
+    fields = record.items() if isinstance(record, Mapping) else ()
+    return {str(key).strip().lower(): value for key, value in fields}
+
+
+def json_line(data: object) -> str:
+    return json.dumps(data, ensure_ascii=False).translate(_ESCAPED_LINE_BREAKS)

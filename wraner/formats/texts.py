@@ -3,9 +3,8 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from wraner.domains.checks import lower_keys
 from wraner.errors import InvalidError
-from wraner.formats.files import format_suffix, numbered_lines, parse_json
+from wraner.formats.files import format_suffix, lower_keys, numbered_lines, parse_json
 
 
 def read_texts(path: Path) -> Iterator[str | InvalidError]:

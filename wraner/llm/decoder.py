@@ -17,7 +17,9 @@ from wraner.text.passages import Mention
 Guesser = Callable[[Grammar], Sequence[int]]
 
 
-def decode(runtime: Runtime, prompt: Sequence[int], grammar: Grammar, guess: Guesser) -> list[Mention]:
+def decode(
+    runtime: Runtime, prompt: Sequence[int], grammar: Grammar, guess: Guesser
+) -> list[Mention]:
     """`prompt` is what follows the tokens that `runtime` holds.
 
     A mention's score is the product of its tokens' probabilities among those allowed.

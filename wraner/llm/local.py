@@ -25,5 +25,7 @@ class LocalLlm:
         grammar = Grammar(tokenizer, pieces, types)
         with self._lock:
             self.runtime.begin(head)
-            mentions = decode(self.runtime, body, grammar, partial(guess_tokens, tokenizer, question))
+            mentions = decode(
+                self.runtime, body, grammar, partial(guess_tokens, tokenizer, question)
+            )
         return [Pair("".join(pieces[m.start : m.end]), m.type, m.score) for m in mentions]

@@ -72,7 +72,11 @@ class PromptBuilder:
         return self.tokenizer.encode_all([*answer_pieces(*passage), END_OF_LINE])
 
     def fitted(
-        self, types: Mapping[str, str], examples: Sequence[Passage], pieces: Sequence[str], room: int
+        self,
+        types: Mapping[str, str],
+        examples: Sequence[Passage],
+        pieces: Sequence[str],
+        room: int,
     ) -> tuple[Tokens, list[int]]:
         """The head and the rest of a prompt that leaves space for its answer in `room` tokens.
 

@@ -11,7 +11,9 @@ GUESS_TOKENS = 20
 
 
 def guess_tokens(tokenizer: PieceTokenizer, question: Question, grammar: Grammar) -> list[int]:
-    drafted = {at: mention for mention in question.draft for at in range(mention.start, mention.end)}
+    drafted = {
+        at: mention for mention in question.draft for at in range(mention.start, mention.end)
+    }
 
     def agreement(reading: Reading) -> tuple[int, int]:
         first, last = drafted.get(reading.start), drafted.get(reading.end - 1)

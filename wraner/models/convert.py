@@ -4,7 +4,9 @@ That keeps PyTorch's gigabytes, and its libraries' logging setup, out of the cal
 Settings come from the environment. An error that we can name goes to standard output.
 """
 
+import os
 import sys
+import threading
 from pathlib import Path
 
 from wraner.errors import WranerError
@@ -25,7 +27,15 @@ def convert(kind: str, settings: Settings, target: Path) -> None:
         convert_llama(llama, settings.precision, target)
 
 
+def _end_with_parent() -> None:
+    """Standard input is a pipe that closes when the parent is gone, however it went."""
+    os.read(sys.stdin.fileno(), 1)
+    os._exit(1)
+
+
 if __name__ == "__main__":
+    if os.name == "posix":  # On Windows, a pending read of the pipe blocks libraries from loading.
+        threading.Thread(target=_end_with_parent, daemon=True).start()
     try:
         convert(sys.argv[1], Settings.load(), Path(sys.argv[2]))
     except WranerError as error:

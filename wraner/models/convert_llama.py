@@ -39,7 +39,10 @@ def convert_llama(llama: Any, precision: Precision, target: Path) -> None:
     writer.normalise(hidden, [writer.graph.output("states")])
     writer.graph.save()
 
-    tables = {"embedding": model.embed_tokens.weight, "output": llama.lm_head.weight * model.norm.weight}
+    tables = {
+        "embedding": model.embed_tokens.weight,
+        "output": llama.lm_head.weight * model.norm.weight,
+    }
     for name, table in tables.items():
         np.save(target / f"{name}.npy", (table @ writer.rotation).half().numpy())
     tokenizer = AutoTokenizer.from_pretrained(llama.name_or_path).backend_tokenizer

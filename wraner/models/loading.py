@@ -3,10 +3,10 @@
 import hashlib
 import json
 import os
-import subprocess
 import sys
 from functools import partial
 from pathlib import Path
+from subprocess import PIPE, Popen
 
 from wraner.arrays import Floats, Ints
 from wraner.errors import InvalidError, WranerError, from_coded
@@ -73,14 +73,11 @@ def _adapter_file(settings: Settings, name: str) -> bytes:
 
 
 def _convert(kind: str, settings: Settings, target: Path) -> None:
-    done = subprocess.run(
-        [sys.executable, "-P", "-m", "wraner.models.convert", kind, target],
-        env=os.environ | settings.as_environment(),
-        stdin=subprocess.DEVNULL,
-        stdout=subprocess.PIPE,
-        text=True,
-        check=False,
-    )
-    if done.returncode:
-        unnamed = WranerError(f"converting the {kind} failed with status {done.returncode}")
-        raise from_coded(done.stdout.strip()) or unnamed
+    command = [sys.executable, "-P", "-m", "wraner.models.convert", kind, str(target)]
+    environment = os.environ | settings.as_environment()
+    with Popen(command, env=environment, stdin=PIPE, stdout=PIPE, text=True) as process:
+        report = "".join(process.stdout or ())
+        status = process.wait()
+    if status:
+        unnamed = WranerError(f"converting the {kind} failed with status {status}")
+        raise from_coded(report.strip()) or unnamed

@@ -19,7 +19,9 @@ def llama_folder(base: str) -> Path:
     folder = model_folder(base)
     config = AutoConfig.from_pretrained(folder)
     if config.model_type != "llama" or config.attention_bias or config.mlp_bias:
-        raise InvalidError(f"{base} is a {config.model_type} model; a Llama without biases is needed")
+        raise InvalidError(
+            f"{base} is a {config.model_type} model; a Llama without biases is needed"
+        )
     return folder
 
 

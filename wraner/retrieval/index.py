@@ -63,6 +63,8 @@ class ExampleIndex:
         # The sentence vector is also how word retrieval reaches passages with no entities.
         rows = np.concatenate([vectors, sentence]) if self._strategy == "word" else sentence
         depth = min(self._index.ntotal, _NEIGHBOURS_PER_WORD + 4 * (k + len(exclude)))
+        # Set for each calling thread. A search is short, and its threads would spin after it.
+        faiss.omp_set_num_threads(1)
         similarities, hits = self._index.search(self._unit(rows), depth)
         candidates, columns = np.unique(self._owners[hits.ravel()], return_inverse=True)
         match = np.zeros((len(candidates), len(rows)), np.float32)

@@ -1,0 +1,5 @@
+from wraner.server.llm_model import LlmModel
+
+
+class TritonPythonModel(LlmModel):
+    pass

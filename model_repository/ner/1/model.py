@@ -1,0 +1,5 @@
+from wraner.server.ner_model import NerModel
+
+
+class TritonPythonModel(NerModel):
+    pass

@@ -1,0 +1,3 @@
+from wraner.cli.main import main
+
+raise SystemExit(main())

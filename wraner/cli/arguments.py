@@ -1,0 +1,111 @@
+"""The command line's grammar. It imports nothing heavy, so that `--help` is instant."""
+
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+from typing import Any, get_args
+
+from wraner.options import Engine
+from wraner.server.addresses import Addresses
+
+_STORE = {"store": "SQLite file that holds the domains"}
+_MODEL_SETTINGS = {
+    "cache": "folder for converted models",
+    "adapter": "folder of a LoRA adapter, in place of the shipped one",
+    "base": "hub name or folder of the adapter's base model",
+    "precision": "int8 or float32",
+    "encoder": "hub name or folder of the encoder that gives word vectors",
+    "word_vectors": "word2vec, GloVe or fastText file, in place of the encoder",
+    "retrieval": "word, sentence or random",
+    "k": "examples in a prompt",
+    "threads": "processor threads for each model",
+}
+_SETTINGS = _STORE | _MODEL_SETTINGS
+
+
+def given_settings(arguments: Namespace) -> dict[str, str]:
+    return {name: value for name in _SETTINGS if (value := getattr(arguments, name, None))}
+
+
+def parser() -> ArgumentParser:
+    root = ArgumentParser(prog="wraner", description="Few-shot named entity recognition.")
+    commands = root.add_subparsers(required=True, metavar="COMMAND")
+
+    _command(commands, "demo", "demo.run", "serve a sample domain and query it", _MODEL_SETTINGS)
+
+    serve = _command(commands, "serve", "serve.run", "serve all domains over gRPC", _SETTINGS)
+    for name, default in Addresses._field_defaults.items():
+        serve.add_argument(_flag(name), type=type(default), default=default, help=f"({default})")
+
+    _domain_commands(commands.add_parser("domain", help="store and inspect domains"))
+
+    extract = _command(commands, "extract", "extract.run", "print entities as JSON", _SETTINGS)
+    _request_arguments(extract)
+    # Not nargs="?", which argparse fills with nothing when a flag follows NAME.
+    extract.add_argument("text", metavar="[TEXT]").required = False
+    extract.add_argument(
+        "--input", type=Path, metavar="FILE", help="text lines or JSON Lines; - is standard input"
+    )
+    extract.add_argument(
+        "--type", action="append", dest="types", help="keep only this type; may be repeated"
+    )
+
+    evaluate = _command(commands, "eval", "evaluate.run", "score on labelled texts", _SETTINGS)
+    _request_arguments(evaluate)
+    evaluate.add_argument("file", type=Path, metavar="FILE", help="labelled JSON Lines")
+    evaluate.add_argument("--json", action="store_true", help="print JSON")
+
+    finetune = _command(commands, "finetune", "finetune.run", "train a LoRA adapter", {})
+    finetune.add_argument(
+        "recipe", metavar="RECIPE", help="a shipped recipe's name, or a YAML file"
+    )
+    finetune.add_argument(
+        "--data", type=Path, default=Path(), metavar="DIR", help="holds a folder for each set (.)"
+    )
+    finetune.add_argument(
+        "--output", type=Path, metavar="DIR", help="a run that is there resumes (runs/RECIPE)"
+    )
+    finetune.add_argument(
+        "--set", action="append", default=[], metavar="KEY=VALUE", help="override the recipe"
+    )
+    return root
+
+
+def _domain_commands(domain: ArgumentParser) -> None:
+    commands = domain.add_subparsers(required=True, metavar="COMMAND")
+    push = _command(commands, "push", "domain.push", "store a new version", _STORE)
+    push.add_argument("name", metavar="NAME")
+    push.add_argument("--types", type=Path, metavar="FILE", help="JSON or YAML definitions")
+    push.add_argument(
+        "--examples", type=Path, action="extend", nargs="+", metavar="FILE", help="JSON Lines"
+    )
+    push.add_argument("--append", action="store_true", help="add to the parts, not replace them")
+    listing = _command(commands, "list", "domain.list_all", "list the domains", _STORE)
+    show = _command(commands, "show", "domain.show", "describe a domain's types", _STORE)
+    export = _command(commands, "export", "domain.export", "print a domain's examples", _STORE)
+    for command in (show, export):
+        command.add_argument("name", metavar="NAME")
+        command.add_argument("--version", type=int, help="(the latest)")
+    for command in (listing, show):
+        command.add_argument("--json", action="store_true", help="print JSON")
+
+
+def _request_arguments(command: ArgumentParser) -> None:
+    command.add_argument("name", metavar="NAME", help="the domain")
+    command.add_argument("--server", metavar="HOST:PORT", help="(work in this process)")
+    command.add_argument("--engine", help=" or ".join(get_args(Engine)))
+    command.add_argument("--min-score", type=float, help="drop spans that score less")
+
+
+def _command(
+    commands: Any, name: str, handler: str, summary: str, settings: dict[str, str]
+) -> ArgumentParser:
+    command: ArgumentParser = commands.add_parser(name, help=summary, description=summary)
+    command.set_defaults(handler=handler)
+    group = command.add_argument_group("settings (also as WRANER_* variables)")
+    for setting, meaning in settings.items():
+        group.add_argument(_flag(setting), help=meaning)
+    return command
+
+
+def _flag(name: str) -> str:
+    return "--" + name.replace("_", "-")

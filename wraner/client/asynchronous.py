@@ -1,0 +1,75 @@
+"""The gRPC client for asyncio."""
+
+import asyncio
+from collections.abc import Iterable
+from functools import cached_property
+from typing import Any, Self, Unpack
+
+from tritonclient.grpc.aio import InferenceServerClient
+from tritonclient.utils import InferenceServerException
+
+from wraner.client.calls import DEFAULT_ADDRESS, DEFAULT_RETRIES, calls, channel_arguments
+from wraner.errors import WranerError
+from wraner.limits import check_many
+from wraner.options import Options, check_options
+from wraner.results import Outcome, Result, settle
+
+
+class AsyncClient:
+    """`Client`, with calls that are awaited."""
+
+    def __init__(
+        self,
+        address: str = DEFAULT_ADDRESS,
+        *,
+        timeout_s: float | None = None,
+        retries: int = DEFAULT_RETRIES,
+    ) -> None:
+        self._address = address
+        self._timeout_s = timeout_s
+        self._retries = retries
+
+    @cached_property
+    def _triton(self) -> InferenceServerClient:
+        """Made on first use, since a channel belongs to the event loop that it is made in."""
+        return InferenceServerClient(self._address, channel_args=channel_arguments(self._address))
+
+    async def extract(
+        self, domain: str, text: str, *, timeout_s: float | None = None, **options: Unpack[Options]
+    ) -> Result:
+        result: Result = (await self.extract_many(domain, [text], timeout_s=timeout_s, **options))[
+            0
+        ]
+        return result
+
+    async def extract_many(
+        self,
+        domain: str,
+        texts: Iterable[str],
+        *,
+        return_errors: bool = False,
+        timeout_s: float | None = None,
+        **options: Unpack[Options],
+    ) -> list[Any]:
+        timeout_s = self._timeout_s if timeout_s is None else timeout_s
+        checked = check_options(options)
+        outcomes: list[Outcome] = []
+        for call in calls(domain, check_many(texts), checked, timeout_s, self._retries):
+            while call.pending:
+                try:
+                    call.answered(await self._triton.infer(**call.arguments()))
+                except InferenceServerException as failure:
+                    await asyncio.sleep(call.failed(failure))
+            outcomes += call.outcomes
+            if not return_errors and any(isinstance(o, WranerError) for o in call.outcomes):
+                break
+        return settle(outcomes, return_errors)
+
+    async def close(self) -> None:
+        await self._triton.close()
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.close()

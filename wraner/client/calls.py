@@ -1,0 +1,124 @@
+"""Everything about a call to the `ner` model but the waiting, which each client does its way."""
+
+import json
+import random
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
+from typing import Any
+
+import numpy as np
+from tritonclient.grpc import InferInput, InferResult
+from tritonclient.utils import InferenceServerException
+
+from wraner import errors, limits
+from wraner.deadline import Deadline
+from wraner.options import Options
+from wraner.results import Outcome, Result
+
+DEFAULT_ADDRESS = "127.0.0.1:8001"
+DEFAULT_RETRIES = 4
+
+_ROWS_PER_CALL = 16
+# With no timeout given, a call has a minute, and more for long texts.
+_BASE_TIMEOUT_S, _TIMEOUT_S_PER_CHAR = 60, 0.02
+# The server should end a late request itself: this Triton can crash when gRPC cancels one.
+_GRACE_S = 2
+_FIRST_PAUSE_S, _LONGEST_PAUSE_S = 0.2, 5
+_BY_STATUS = {
+    "StatusCode.UNAVAILABLE": errors.UnavailableError,
+    "StatusCode.DEADLINE_EXCEEDED": errors.DeadlineError,
+    "StatusCode.INVALID_ARGUMENT": errors.InvalidError,
+}
+
+
+def channel_arguments(address: str) -> list[tuple[str, int]]:
+    return [
+        ("grpc.max_receive_message_length", -1),
+        # By default, gRPC may wait two minutes before it tries a restarted server again.
+        ("grpc.initial_reconnect_backoff_ms", 100),
+        ("grpc.max_reconnect_backoff_ms", 1000),
+        ("grpc.enable_http_proxy", int(not address.startswith(("127.", "localhost:", "[::1]")))),
+    ]
+
+
+class Call:
+    """One request and its retries. A text that cannot be sent gets its error here."""
+
+    def __init__(
+        self, domain: str, texts: Sequence[str], options: Options, deadline: Deadline, retries: int
+    ) -> None:
+        self._outcomes = [_refusal(text) for text in texts]
+        rows = [text for text, refusal in zip(texts, self._outcomes, strict=True) if not refusal]
+        if deadline == Deadline():
+            deadline = Deadline.after(_BASE_TIMEOUT_S + _TIMEOUT_S_PER_CHAR * sum(map(len, rows)))
+        self._deadline = deadline
+        self._pauses = (min(_FIRST_PAUSE_S * 2**at, _LONGEST_PAUSE_S) for at in range(retries))
+        self._inputs = [
+            _column("domain", [limits.check_text(domain, "the domain name")] * len(rows)),
+            _column("text", rows),
+            _column("options", [json.dumps(options)] * len(rows)),
+        ]
+
+    @property
+    def pending(self) -> bool:
+        return None in self._outcomes
+
+    @property
+    def outcomes(self) -> list[Outcome]:
+        return [outcome for outcome in self._outcomes if outcome]
+
+    def arguments(self) -> dict[str, Any]:
+        left_s = max(self._deadline.seconds_left(), 1e-6)
+        return {
+            "model_name": "ner",
+            "inputs": self._inputs,
+            "timeout": round(left_s * 1e6),
+            "client_timeout": left_s + _GRACE_S,
+        }
+
+    def answered(self, reply: InferResult) -> None:
+        self._fill(_parse(json.loads(row)) for row in reply.as_numpy("result").ravel())
+
+    def failed(self, failure: InferenceServerException) -> float:
+        """The seconds to wait before the next try. If none is to come, the call is settled."""
+        message = failure.message()
+        kind = _BY_STATUS.get(failure.status(), errors.WranerError)
+        error = errors.from_coded(message) or kind(message)
+        if isinstance(error, errors.OverloadedError | errors.UnavailableError):
+            pause_s = next(self._pauses, 0) * random.uniform(0.7, 1.3)
+            if 0 < pause_s < self._deadline.seconds_left():
+                return pause_s
+        self._fill(error for _ in self._outcomes)
+        return 0
+
+    def _fill(self, answers: Iterator[Outcome]) -> None:
+        self._outcomes = [outcome or next(answers) for outcome in self._outcomes]
+
+
+def calls(
+    domain: str, texts: Iterable[str], options: Options, timeout_s: float | None, retries: int
+) -> Iterator[Call]:
+    deadline, remaining = Deadline.after(timeout_s), iter(texts)
+    while batch := list(islice(remaining, _ROWS_PER_CALL)):
+        yield Call(domain, batch, options, deadline, retries)
+
+
+def _refusal(text: str) -> Outcome | None:
+    try:
+        limits.check_text(text)
+    except errors.InvalidError as error:
+        return error
+    return None
+
+
+def _column(name: str, values: Sequence[str]) -> InferInput:
+    column = InferInput(name, [len(values), 1], "BYTES")
+    if values:
+        column.set_data_from_numpy(np.array([[value.encode()] for value in values], object))
+    return column
+
+
+def _parse(row: dict[str, Any]) -> Outcome:
+    if "error" in row:
+        return errors.from_coded(row["error"]) or errors.WranerError(row["error"])
+    return Result.from_json(row)

@@ -1,0 +1,8 @@
+product: An item that the shop sells, with its brand or model but not its colour.
+order number: The identifier of an order, such as A-10442.
+quantity: How many items were ordered, received or returned.
+colour: The colour of an item.
+amount: A sum of money, with its currency.
+date: A day or date, such as Monday or 3 March.
+person: The name of a customer or an agent.
+city: A city or town.

@@ -1,0 +1,66 @@
+"""The server as a whole: models prepared, Triton started, and restarted if it dies."""
+
+import logging
+import threading
+import time
+from contextlib import ExitStack
+from typing import NoReturn, Self
+
+from wraner.domains.store import Store
+from wraner.models.loading import prepare_encoder, prepare_llm
+from wraner.server.addresses import Addresses
+from wraner.server.health import health_server
+from wraner.server.wheel import TritonWheel
+from wraner.settings import Settings
+
+log = logging.getLogger(__name__)
+
+
+class Server:
+    """A context manager: ready inside the block, and drained and stopped after it."""
+
+    def __init__(self, settings: Settings, addresses: Addresses) -> None:
+        self._wheel = TritonWheel()
+        self._settings = settings
+        self.addresses = addresses.claimed()
+        self._ready = threading.Event()
+        self._running = ExitStack()
+
+    def __enter__(self) -> Self:
+        # Faults show here, with their own message, and not inside Triton's.
+        Store(self._settings.store).database.close()
+        with ExitStack() as stack:
+            health = stack.enter_context(health_server(self.addresses, self._ready.is_set))
+            threading.Thread(target=health.serve_forever, args=[0.1], daemon=True).start()
+            stack.callback(health.shutdown)
+            if not self._settings.word_vectors:
+                prepare_encoder(self._settings)
+            prepare_llm(self._settings)
+            stack.enter_context(self._running)
+            self._start()
+            self._whole = stack.pop_all()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._whole.close()
+
+    def supervise(self) -> NoReturn:
+        while True:
+            time.sleep(0.2)
+            if not self._triton.is_healthy():
+                log.error("Triton or one of its models has died. Restarting it.")
+                self._running.close()
+                self._start()
+
+    def _start(self) -> None:
+        # Imported once Triton is known to exist: the module does not load on Windows.
+        from wraner.server.triton import Triton
+
+        self._triton = Triton(self._wheel, self._settings, self.addresses)
+        self._running.callback(self._triton.stop)
+        self._running.callback(self._ready.clear)
+        self._ready.set()
+        host, (_, grpc, http, metrics) = self.addresses.url_host, self.addresses
+        log.info(
+            "Ready: gRPC on %s:%d, health on port %d, metrics on %d", host, grpc, http, metrics
+        )

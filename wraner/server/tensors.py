@@ -1,0 +1,47 @@
+"""Strings and errors in and out of Triton's Python backend. Importable only inside it."""
+
+import logging
+import traceback
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import triton_python_backend_utils as backend
+
+from wraner.errors import WranerError
+
+log = logging.getLogger(__name__)
+
+_STATUS = {
+    "not_found": backend.TritonError.NOT_FOUND,
+    "overloaded": backend.TritonError.UNAVAILABLE,
+    "deadline": backend.TritonError.CANCELLED,
+    "internal": backend.TritonError.INTERNAL,
+}
+
+
+def read_column(request: Any, name: str) -> list[bytes] | None:
+    tensor = backend.get_input_tensor_by_name(request, name)
+    return None if tensor is None else tensor.as_numpy().ravel().tolist()
+
+
+def column(name: str, values: Sequence[str]) -> Any:
+    return backend.Tensor(name, np.array([[value.encode()] for value in values], object))
+
+
+def reply(sender: Any, name: str, answer: Sequence[str] | WranerError) -> None:
+    if isinstance(answer, WranerError):
+        status = _STATUS.get(answer.code, backend.TritonError.INVALID_ARG)
+        response = backend.InferenceResponse(error=backend.TritonError(answer.coded(), status))
+    else:
+        response = backend.InferenceResponse([column(name, answer)])
+    sender.send(response, flags=backend.TRITONSERVER_RESPONSE_COMPLETE_FINAL)
+
+
+def named(error: Exception) -> WranerError:
+    """An unexpected error is logged without its message, which may quote a customer."""
+    if isinstance(error, WranerError):
+        return error
+    kind = type(error).__name__
+    log.error("%s in\n%s", kind, "".join(traceback.format_tb(error.__traceback__)))
+    return WranerError(f"the server failed with {kind}; its log says where")

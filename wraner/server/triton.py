@@ -1,0 +1,104 @@
+"""One run of the Triton process, locked down."""
+
+import contextlib
+import os
+import secrets
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import psutil
+
+from wraner.client.blocking import Client
+from wraner.deadline import Deadline
+from wraner.errors import WranerError
+from wraner.server import janitor
+from wraner.server.addresses import Addresses
+from wraner.server.handover import Handover
+from wraner.server.wheel import TritonWheel
+from wraner.settings import Settings
+
+_LOCKED_APIS = "shared-memory,model-repository,model-config,statistics,trace,logging"
+_DRAIN_S, _EXIT_S = 25, 3
+
+
+class Triton:
+    """Ready once it is made, and gone without a trace after `stop`, or when this process dies."""
+
+    def __init__(self, wheel: TritonWheel, settings: Settings, addresses: Addresses) -> None:
+        folder = Path(tempfile.mkdtemp(prefix="wraner-"))
+        self._handover = Handover(folder, secrets.token_hex(32))
+        self._models: list[psutil.Process] = []
+        # Each has its own session, so that Ctrl-C reaches only us, and we can drain first.
+        self._janitor = subprocess.Popen(
+            [sys.executable, "-I", janitor.__file__, folder],
+            stdin=subprocess.PIPE,
+            bufsize=0,
+            start_new_session=True,
+        )
+        try:
+            wheel.lay_out(folder)
+            ours = wheel.environment() | settings.as_environment() | self._handover.as_environment()
+            self._process = subprocess.Popen(
+                [wheel.program, *_arguments(folder, addresses)],
+                env=os.environ | ours,
+                stdin=subprocess.DEVNULL,
+                stdout=sys.__stderr__,
+                start_new_session=True,
+            )
+            assert self._janitor.stdin  # noqa: S101
+            self._janitor.stdin.write(b"%d" % self._process.pid)
+            self._wait_until_ready(addresses)
+        except BaseException:
+            self._janitor.communicate()
+            raise
+
+    def is_healthy(self) -> bool:
+        """Triton stays up, and says that it is ready, when a model's process has died."""
+        try:
+            dead = any(model.status() == psutil.STATUS_ZOMBIE for model in self._models)
+        except psutil.NoSuchProcess:
+            return False
+        return not dead and self._process.poll() is None
+
+    def stop(self) -> None:
+        try:
+            if self.is_healthy():
+                self._handover.drain(Deadline.after(_DRAIN_S))
+                self._process.terminate()
+                with contextlib.suppress(subprocess.TimeoutExpired):
+                    self._process.wait(_EXIT_S)
+        finally:
+            self._janitor.communicate()
+            self._process.wait()
+
+    def _wait_until_ready(self, addresses: Addresses) -> None:
+        with Client(addresses.grpc) as client:
+            while not client.is_ready():
+                if self._process.poll() is not None:
+                    raise WranerError("Triton could not start; its messages are above")
+                time.sleep(0.05)
+        self._models = psutil.Process(self._process.pid).children()
+
+
+def _arguments(folder: Path, addresses: Addresses) -> list[str]:
+    """Every address is named, since each defaults to all interfaces."""
+    return [
+        f"--model-repository={folder}/models",
+        f"--backend-directory={folder}/backends",
+        f"--backend-config=python,shm-region-prefix-name={folder.name}",
+        "--model-control-mode=none",
+        "--disable-auto-complete-config",
+        "--allow-http=false",
+        f"--grpc-address={addresses.url_host}",
+        f"--grpc-port={addresses.grpc_port}",
+        f"--grpc-restricted-protocol={_LOCKED_APIS}:admin={secrets.token_hex(32)}",
+        f"--metrics-address={addresses.host if ':' not in addresses.host else 'ipv6:' + addresses.host}",
+        f"--metrics-port={addresses.metrics_port}",
+        "--allow-gpu-metrics=false",
+        "--pinned-memory-pool-byte-size=0",
+        "--log-info=false",
+        "--log-warning=false",
+    ]
