@@ -10,8 +10,6 @@ DEFINITION_CHARS = 1_000
 TYPES = 200
 EXAMPLES = 100_000
 OPTIONS_CHARS = 32_000
-# The largest batch that model_repository/ner/config.pbtxt takes.
-ROWS_PER_REQUEST = 64
 REQUESTS_IN_FLIGHT = 64
 
 

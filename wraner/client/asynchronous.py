@@ -37,9 +37,8 @@ class AsyncClient:
     async def extract(
         self, domain: str, text: str, *, timeout_s: float | None = None, **options: Unpack[Options]
     ) -> Result:
-        result: Result = (await self.extract_many(domain, [text], timeout_s=timeout_s, **options))[
-            0
-        ]
+        result: Result
+        [result] = await self.extract_many(domain, [text], timeout_s=timeout_s, **options)
         return result
 
     async def extract_many(

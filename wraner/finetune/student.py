@@ -13,7 +13,7 @@ from wraner.finetune import attention
 from wraner.finetune.episodes import Episode
 from wraner.finetune.recipe import Recipe
 from wraner.llm.prompt import PromptBuilder
-from wraner.models.hub import model_folder
+from wraner.models.merge import llama_folder
 from wraner.text.tokens import PieceTokenizer
 
 _PROJECTIONS = ["q_proj", "k_proj", "v_proj", "o_proj", "gate_proj", "up_proj", "down_proj"]
@@ -22,7 +22,7 @@ _PROJECTIONS = ["q_proj", "k_proj", "v_proj", "o_proj", "gate_proj", "up_proj", 
 class Student:
     def __init__(self, recipe: Recipe) -> None:
         self.device, self.dtype = _device_and_dtype(recipe)
-        folder = model_folder(recipe.base)
+        folder = llama_folder(recipe.base)
         options: dict[str, Any] = {"dtype": self.dtype, "device_map": self.device}
         if self.device == "cpu":
             options["attn_implementation"] = attention.NAME

@@ -8,12 +8,15 @@ from wraner.llm.decoder import decode
 from wraner.llm.grammar import Grammar
 from wraner.llm.prompt import PromptBuilder
 from wraner.llm.runtime import Runtime
-from wraner.llm.speculation import guess_tokens
+from wraner.llm.speculation import GUESS_TOKENS, guess_tokens
 from wraner.text.tokens import PieceTokenizer
 
 
 class LocalLlm:
-    def __init__(self, runtime: Runtime, tokenizer: PieceTokenizer) -> None:
+    def __init__(
+        self, runtime: Runtime, tokenizer: PieceTokenizer, guess_limit: int = GUESS_TOKENS
+    ) -> None:
+        self._guess_limit = guess_limit
         self.runtime = runtime
         self.prompts = PromptBuilder(tokenizer, runtime.start_token)
         self._lock = threading.Lock()
@@ -23,9 +26,8 @@ class LocalLlm:
         head, body = self.prompts.fitted(types, examples, pieces, self.runtime.context_tokens)
         tokenizer = self.prompts.tokenizer
         grammar = Grammar(tokenizer, pieces, types)
+        guess = partial(guess_tokens, tokenizer, question, self._guess_limit)
         with self._lock:
             self.runtime.begin(head)
-            mentions = decode(
-                self.runtime, body, grammar, partial(guess_tokens, tokenizer, question)
-            )
+            mentions = decode(self.runtime, body, grammar, guess)
         return [Pair("".join(pieces[m.start : m.end]), m.type, m.score) for m in mentions]

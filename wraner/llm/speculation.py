@@ -10,7 +10,9 @@ from wraner.text.tokens import PieceTokenizer
 GUESS_TOKENS = 20
 
 
-def guess_tokens(tokenizer: PieceTokenizer, question: Question, grammar: Grammar) -> list[int]:
+def guess_tokens(
+    tokenizer: PieceTokenizer, question: Question, limit: int, grammar: Grammar
+) -> list[int]:
     drafted = {
         at: mention for mention in question.draft for at in range(mention.start, mention.end)
     }
@@ -37,4 +39,4 @@ def guess_tokens(tokenizer: PieceTokenizer, question: Question, grammar: Grammar
     tokens = tokenizer.encode_all(answer_pieces(question.pieces, mentions))
     written = len(grammar.tokens)
     # The answer's last token is left out, since nothing is predicted from it.
-    return tokens[written:-1][:GUESS_TOKENS] if tokens[:written] == grammar.tokens else []
+    return tokens[written:-1][:limit] if tokens[:written] == grammar.tokens else []

@@ -1,13 +1,14 @@
 """A Hugging Face encoder as an ONNX graph with 8-bit weights."""
 
 import logging
+import shutil
 import warnings
 from pathlib import Path
 
 import onnx
 import torch
 import transformers
-from transformers import AutoConfig, AutoModel, AutoTokenizer
+from transformers import AutoConfig, AutoModel
 
 from wraner.models.hub import model_folder
 from wraner.models.onnx_session import GRAPH_FILE
@@ -37,7 +38,7 @@ class TorchEncoder(torch.nn.Module):
 
 def convert_encoder(name: str, target: Path) -> None:
     source = model_folder(name)
-    AutoTokenizer.from_pretrained(source).backend_tokenizer.save(str(target / "tokenizer.json"))
+    shutil.copyfile(source / "tokenizer.json", target / "tokenizer.json")
     with warnings.catch_warnings(action="ignore"):
         torch.onnx.export(
             TorchEncoder(source),

@@ -8,6 +8,7 @@ they change nothing.
 
 import json
 import math
+import shutil
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +16,6 @@ import numpy as np
 import torch
 from onnx import TensorProto
 from tqdm import tqdm
-from transformers import AutoTokenizer
 
 from wraner.arrays import Floats
 from wraner.models.graph import RUNTIME_OPS, Graph
@@ -45,8 +45,7 @@ def convert_llama(llama: Any, precision: Precision, target: Path) -> None:
     }
     for name, table in tables.items():
         np.save(target / f"{name}.npy", (table @ writer.rotation).half().numpy())
-    tokenizer = AutoTokenizer.from_pretrained(llama.name_or_path).backend_tokenizer
-    tokenizer.save(str(target / "tokenizer.json"))
+    shutil.copyfile(Path(llama.name_or_path, "tokenizer.json"), target / "tokenizer.json")
     shape = {
         "layers": config.num_hidden_layers,
         "key_heads": config.num_key_value_heads,

@@ -18,10 +18,10 @@ def llama_folder(base: str) -> Path:
     """The base's files, if its architecture is one that `convert_llama` can write."""
     folder = model_folder(base)
     config = AutoConfig.from_pretrained(folder)
-    if config.model_type != "llama" or config.attention_bias or config.mlp_bias:
-        raise InvalidError(
-            f"{base} is a {config.model_type} model; a Llama without biases is needed"
-        )
+    if config.model_type != "llama":
+        raise InvalidError(f"{base} is a {config.model_type} model; a Llama is needed")
+    if config.attention_bias or config.mlp_bias or config.hidden_act != "silu":
+        raise InvalidError(f"{base} is an unusual Llama; one with SiLU and no biases is needed")
     return folder
 
 

@@ -12,11 +12,12 @@ from wraner.errors import WranerError
 
 log = logging.getLogger(__name__)
 
+# By name: Triton adds its classes to the module only after it has imported the model.
 _STATUS = {
-    "not_found": backend.TritonError.NOT_FOUND,
-    "overloaded": backend.TritonError.UNAVAILABLE,
-    "deadline": backend.TritonError.CANCELLED,
-    "internal": backend.TritonError.INTERNAL,
+    "not_found": "NOT_FOUND",
+    "overloaded": "UNAVAILABLE",
+    "deadline": "CANCELLED",
+    "internal": "INTERNAL",
 }
 
 
@@ -31,7 +32,7 @@ def column(name: str, values: Sequence[str]) -> Any:
 
 def reply(sender: Any, name: str, answer: Sequence[str] | WranerError) -> None:
     if isinstance(answer, WranerError):
-        status = _STATUS.get(answer.code, backend.TritonError.INVALID_ARG)
+        status = getattr(backend.TritonError, _STATUS.get(answer.code, "INVALID_ARG"))
         response = backend.InferenceResponse(error=backend.TritonError(answer.coded(), status))
     else:
         response = backend.InferenceResponse([column(name, answer)])

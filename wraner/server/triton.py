@@ -3,6 +3,7 @@
 import contextlib
 import os
 import secrets
+import socket
 import subprocess
 import sys
 import tempfile
@@ -85,6 +86,7 @@ class Triton:
 
 def _arguments(folder: Path, addresses: Addresses) -> list[str]:
     """Every address is named, since each defaults to all interfaces."""
+    family_prefix = "ipv6:" if addresses.family == socket.AF_INET6 else ""
     return [
         f"--model-repository={folder}/models",
         f"--backend-directory={folder}/backends",
@@ -95,7 +97,7 @@ def _arguments(folder: Path, addresses: Addresses) -> list[str]:
         f"--grpc-address={addresses.url_host}",
         f"--grpc-port={addresses.grpc_port}",
         f"--grpc-restricted-protocol={_LOCKED_APIS}:admin={secrets.token_hex(32)}",
-        f"--metrics-address={addresses.host if ':' not in addresses.host else 'ipv6:' + addresses.host}",
+        f"--metrics-address={family_prefix}{addresses.host}",
         f"--metrics-port={addresses.metrics_port}",
         "--allow-gpu-metrics=false",
         "--pinned-memory-pool-byte-size=0",

@@ -1,0 +1,64 @@
+import os
+
+import pytest
+from hypothesis import settings
+
+from tests import support, tiny_models
+from wraner import Extractor
+from wraner.cli.main import main
+from wraner.domains.store import Store
+from wraner.models.loading import load_embedder
+from wraner.settings import Settings
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def own_settings(tmp_path_factory):
+    """The developer's settings and store stay out of it. Converted models are shared."""
+    with pytest.MonkeyPatch.context() as patch:
+        for name in list(os.environ):
+            if name.startswith("WRANER_") and name != "WRANER_CACHE":
+                patch.delenv(name)
+        patch.setenv("WRANER_STORE", str(tmp_path_factory.mktemp("store") / "store.db"))
+        yield
+
+
+@pytest.fixture
+def store(tmp_path, monkeypatch):
+    monkeypatch.setenv("WRANER_STORE", str(tmp_path / "store.db"))
+    return Store(str(tmp_path / "store.db"))
+
+
+@pytest.fixture(scope="session")
+def samples_store(tmp_path_factory):
+    path = tmp_path_factory.mktemp("samples") / "store.db"
+    for name in ("retail", "telecom"):
+        support.push_sample(Store(str(path)), name)
+    return str(path)
+
+
+@pytest.fixture(scope="session")
+def extractor(samples_store):
+    with Extractor(store=samples_store) as shipped:
+        yield shipped
+
+
+@pytest.fixture(scope="session")
+def embedder():
+    return load_embedder(Settings.load())
+
+
+@pytest.fixture(scope="session")
+def tiny(tmp_path_factory):
+    return tiny_models.TinyModels(tmp_path_factory.mktemp("tiny"))
+
+
+@pytest.fixture
+def cli(capsys):
+    def run(*arguments):
+        status = main([str(argument) for argument in arguments])
+        return status, *capsys.readouterr()
+
+    return run

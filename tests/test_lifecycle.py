@@ -1,0 +1,125 @@
+"""`wraner serve` as a process: stopped, killed and restarted. The models are tiny."""
+
+import fcntl
+import importlib.util
+import os
+import signal
+import socket
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import psutil
+import pytest
+
+import wraner
+from tests.support import FREE_PORTS, push_sample, wait_until
+from wraner.server.handover import Handover
+from wraner.settings import Settings
+
+
+class Served:
+    def __init__(self, tiny, folder):
+        self.folder, self.addresses = folder, FREE_PORTS.claimed()
+        folder.mkdir()
+        flags = [f"--grpc-port={self.addresses.grpc_port}", "--http-port=0", "--metrics-port=0"]
+        ours = Settings.load(**tiny.settings()).as_environment() | {"TMPDIR": str(folder)}
+        command = [sys.executable, "-m", "wraner", "serve", *flags]
+        self.process = psutil.Popen(command, env=os.environ | ours)
+        self.client = wraner.Client(self.addresses.grpc, retries=0)
+        wait_until(lambda: self.client.is_ready() or self.process.poll() is not None)
+        self.children = self.process.children(recursive=True)
+        [self.run_folder] = folder.glob("wraner-*")
+
+    def named(self, name):
+        return next(child for child in self.children if name in " ".join(child.cmdline()))
+
+    def is_gone(self):
+        regions = Path("/dev/shm").glob(f"*{self.run_folder.name}*")
+        return not (any(map(is_alive, self.children)) or any(regions) or self.run_folder.exists())
+
+
+def is_alive(process):
+    try:
+        return process.status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
+
+
+@pytest.fixture
+def served(tiny, store, tmp_path):
+    push_sample(store, "retail")
+    server = Served(tiny, tmp_path / "temporary")
+    yield server
+    if server.process.poll() is None:
+        server.process.terminate()
+        server.process.wait()
+
+
+@pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGHUP, signal.SIGKILL])
+def test_nothing_is_left_however_it_ends(served, how):
+    assert not served.is_gone()
+    served.process.send_signal(how)
+    served.process.wait()
+    wait_until(served.is_gone)
+
+
+def test_sigterm_finishes_the_requests_in_flight(served):
+    def in_flight():
+        with Handover(served.run_folder, "")._lock(fcntl.LOCK_EX) as free:
+            return not free
+
+    llm = served.named("models/llm")
+    llm.suspend()
+    patient = wraner.Client(served.addresses.grpc)
+    answer = ThreadPoolExecutor().submit(patient.extract, "retail", "two mugs")
+    wait_until(in_flight)
+    served.process.terminate()
+    wait_until((served.run_folder / "draining").exists)
+    with pytest.raises(wraner.OverloadedError, match="shutting down"):
+        served.client.extract("retail", "too late")
+    llm.resume()
+    assert answer.result().domain == "retail"
+    assert served.process.wait() == 0
+    assert served.is_gone()
+
+
+@pytest.mark.parametrize("victim", ["bin/tritonserver", "models/llm"])
+def test_a_dead_process_is_replaced_and_a_client_retries_through_it(served, victim):
+    before = served.client.extract("retail", "two mugs")
+    served.named(victim).kill()
+    wait_until(served.is_gone)
+    assert wraner.Client(served.addresses.grpc, retries=30).extract("retail", "two mugs") == before
+
+
+def test_a_full_server_refuses_with_an_error_that_can_be_retried(served):
+    llm = served.named("models/llm")
+    llm.suspend()
+    places = wraner.limits.REQUESTS_IN_FLIGHT
+    pool = ThreadPoolExecutor(places + 1)
+    calls = [pool.submit(served.client.extract, "retail", "a") for _ in range(places + 1)]
+    wait_until(lambda: any(call.done() for call in calls))
+    llm.resume()
+    assert [type(call.exception()) for call in calls if call.exception()] == [
+        wraner.OverloadedError
+    ]
+
+
+def test_a_server_that_is_not_there_is_unavailable():
+    with pytest.raises(wraner.UnavailableError):
+        wraner.Client(FREE_PORTS.claimed().grpc, retries=1).extract("retail", "a")
+
+
+def test_a_taken_port_is_named(cli):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        status, _, err = cli("serve", "--grpc-port", taken.getsockname()[1])
+    assert status == 1
+    assert "Choose another --grpc-port" in err
+
+
+def test_without_tritons_wheel_serve_says_what_to_do(cli, monkeypatch):
+    find = importlib.util.find_spec
+    monkeypatch.setattr(importlib.util, "find_spec", lambda n: None if n == "pytriton" else find(n))
+    status, _, err = cli("serve")
+    assert status == 1
+    assert "WSL 2" in err
