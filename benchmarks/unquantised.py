@@ -25,7 +25,7 @@ class TorchLlama:
 
     @torch.inference_mode()
     def extend(self, tokens: Sequence[int], wanted: int) -> Floats:
-        output = self._llama.model(torch.tensor([tokens]), past_key_values=self._cache)
+        output = self._llama.model(torch.tensor([tokens]), cache=self._cache)
         return output.last_hidden_state[0, -wanted:].float().numpy()
 
     def drop(self, count: int) -> None:

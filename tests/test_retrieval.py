@@ -56,6 +56,12 @@ def test_each_example_comes_once_and_an_excluded_one_never(embedder, strategy):
     assert retrieve(embedder, [], "a macbook", 9, strategy) == []
 
 
+def test_a_search_leaves_pytorch_its_threads(embedder):
+    torch.set_num_threads(2)
+    retrieve(embedder, MACBOOK, "a macbook", 1)
+    assert torch.get_num_threads() == 2
+
+
 def test_the_quantised_encoder_agrees_with_transformers(embedder):
     folder = model_folder(DEFAULT_ENCODER)
     model = TorchEncoder(folder).requires_grad_(False)

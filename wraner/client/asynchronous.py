@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Iterable
 from functools import cached_property
-from typing import Any, Self, Unpack
+from typing import Any, Self, Unpack, cast
 
 from tritonclient.grpc.aio import InferenceServerClient
 from tritonclient.utils import InferenceServerException
@@ -37,9 +37,8 @@ class AsyncClient:
     async def extract(
         self, domain: str, text: str, *, timeout_s: float | None = None, **options: Unpack[Options]
     ) -> Result:
-        result: Result
-        [result] = await self.extract_many(domain, [text], timeout_s=timeout_s, **options)
-        return result
+        results = await self.extract_many(domain, [text], timeout_s=timeout_s, **options)
+        return cast(Result, results[0])
 
     async def extract_many(
         self,

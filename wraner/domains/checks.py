@@ -89,7 +89,8 @@ def check_example_count(count: int) -> None:
 def defined_names(used: Iterable[str], types: Mapping[str, str]) -> dict[str, str]:
     """Map each used name to the type that it spells, whatever its letter case or underscores."""
     by_piece = {type_piece(name): name for name in types}
-    names, problems = {}, []
+    names = {}
+    problems: list[str] = []
     for name, uses in Counter(used).items():
         if type_piece(name) in by_piece:
             names[name] = by_piece[type_piece(name)]

@@ -6,7 +6,6 @@ from concurrent.futures import Future
 from typing import NamedTuple
 
 from cachetools import LRUCache
-from threadpoolctl import threadpool_limits
 
 from wraner.arrays import Floats
 from wraner.deadline import Deadline
@@ -76,8 +75,6 @@ class PreparedDomains:
         self._patience_s = patience_s
         self._slots: LRUCache[str, _Slot] = LRUCache(_DOMAINS_HELD)
         self._lock = threading.Lock()
-        # Fitting a drafter is too small a job to be worth threads that spin after it.
-        threadpool_limits(1, "blas")
 
     def latest(self, name: str, deadline: Deadline) -> PreparedDomain:
         _, future, patience, previous = self._slot(name)

@@ -32,7 +32,7 @@ class Student:
             )
         self._llama: Any = AutoModelForCausalLM.from_pretrained(folder, **options)
         if recipe.gradient_checkpointing:
-            self._llama.gradient_checkpointing_enable({"use_reentrant": False})
+            self._llama.activation_checkpointing_enable()
         depth = self._llama.config.num_hidden_layers
         self._lora = LoraConfig(
             task_type="CAUSAL_LM",
@@ -42,7 +42,7 @@ class Student:
             # The backward pass stops at the lowest tuned layer.
             layers_to_transform=list(range(int(depth * recipe.frozen_layers), depth)),
         )
-        self._tuned = get_peft_model(self._llama, self._lora).train()
+        self._tuned: Any = get_peft_model(self._llama, self._lora).train()
         self._lora.base_model_name_or_path = recipe.base
         for module in self._tuned.modules():
             # Autocast runs the adapters in the base's precision, so their inputs need no copy.

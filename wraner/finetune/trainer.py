@@ -86,7 +86,7 @@ def _score(student: Student, dev: Sequence[Episode], step: int, output: Path) ->
         # Gradients stay on: without them, every layer would be compiled a second time.
         token_losses, right = student.answer_losses(episode)
         losses.append(token_losses.detach())
-        exact += [bool(part.all()) for part in right.split([len(a) for a in episode.answers])]
+        exact += [bool(part.all()) for part in torch.split(right, list(map(len, episode.answers)))]
     score = DevScore(torch.cat(losses).mean().item(), sum(exact) / len(exact))
     log.info("step %d: dev loss %.4f, exact answers %.1f%%", step, score.loss, 100 * score[1])
     with (output / "dev.jsonl").open("a") as history:

@@ -22,7 +22,7 @@ class _TextLoader(yaml.BaseLoader):
     """Every scalar is text, so a type may be called ``no`` or ``007``."""
 
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> _Map:
-        return _Map(self.construct_pairs(node, deep=True))  # type: ignore[no-untyped-call]
+        return _Map(self.construct_pairs(node, deep=True))
 
 
 def read_types(path: Path) -> dict[str, str]:

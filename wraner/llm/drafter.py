@@ -47,7 +47,8 @@ class Drafter:
     def draft(self, vectors: Floats) -> list[Mention]:
         if self._weights is None:
             return []
-        scores = vectors @ self._weights + self._bias
+        # Not `@`, which would wake BLAS threads to spin on the LLM's cores.
+        scores = np.einsum("ij,jk", vectors, self._weights) + self._bias
         runs: list[list[int]] = []
         for at in np.flatnonzero(scores[:, 0] > 0.5).tolist():
             if runs and runs[-1][1] == at and scores[at, 1] > 0.35:

@@ -8,16 +8,15 @@ from pathlib import Path
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
 import numpy as np
-import onnxruntime
 from onnx import parser
+from onnxruntime import InferenceSession, SessionOptions
 
 GRAPH_FILE = "model.onnx"
 _CPU = ["CPUExecutionProvider"]
-Session = onnxruntime.InferenceSession
 
 
-def open_session(folder: Path, threads: int) -> Session:
-    options = onnxruntime.SessionOptions()
+def open_session(folder: Path, threads: int) -> InferenceSession:
+    options = SessionOptions()
     options.intra_op_num_threads = threads
     options.log_severity_level = 3
     # No two calls have the same shapes, so a memory plan for each would only pile up.
@@ -26,7 +25,7 @@ def open_session(folder: Path, threads: int) -> Session:
     options.add_session_config_entry("session.force_spinning_stop", "1")
     if _fast_product_overflows():
         options.add_session_config_entry("session.x64quantprecision", "1")
-    return Session(folder / GRAPH_FILE, options, _CPU)
+    return InferenceSession(folder / GRAPH_FILE, options, _CPU)
 
 
 @cache
@@ -37,5 +36,6 @@ def _fast_product_overflows() -> bool:
         probe (uint8[8, 64] a, int8[64, 16] b) => (int32[8, 16] c) { c = MatMulInteger(a, b) }"""
     )
     largest = {"a": np.full((8, 64), 255, np.uint8), "b": np.full((64, 16), 127, np.int8)}
-    [product] = Session(model.SerializeToString(), providers=_CPU).run(None, largest)
+    session = InferenceSession(model.SerializeToString(), providers=_CPU)
+    [product] = session.run(None, largest)
     return bool((product != 64 * 255 * 127).any())

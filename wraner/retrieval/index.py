@@ -1,7 +1,8 @@
 """Pick the examples that help most with a query."""
 
 import random
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Protocol
 
 import faiss
@@ -14,6 +15,8 @@ from wraner.text.passages import Passage
 _NEIGHBOURS_PER_WORD = 32
 # Raising similarities to a power lets one close match outweigh many loose ones.
 _SHARPNESS = 3
+# A near-copy of a picked example matches some word a little better by chance.
+_CLEARLY_BETTER = 1.15
 
 
 class WordEmbedder(Protocol):
@@ -63,9 +66,8 @@ class ExampleIndex:
         # The sentence vector is also how word retrieval reaches passages with no entities.
         rows = np.concatenate([vectors, sentence]) if self._strategy == "word" else sentence
         depth = min(self._index.ntotal, _NEIGHBOURS_PER_WORD + 4 * (k + len(exclude)))
-        # Set for each calling thread. A search is short, and its threads would spin after it.
-        faiss.omp_set_num_threads(1)
-        similarities, hits = self._index.search(self._unit(rows), depth)
+        with _one_thread():
+            similarities, hits = self._index.search(self._unit(rows), depth)
         candidates, columns = np.unique(self._owners[hits.ravel()], return_inverse=True)
         match = np.zeros((len(candidates), len(rows)), np.float32)
         row_of_hit = np.repeat(np.arange(len(rows)), depth)
@@ -79,14 +81,25 @@ class ExampleIndex:
         return standardised
 
 
+@contextmanager
+def _one_thread() -> Iterator[None]:
+    """A search is short, and threads would spin after it. PyTorch reads the same setting."""
+    threads = faiss.omp_get_max_threads()
+    faiss.omp_set_num_threads(1)
+    try:
+        yield
+    finally:
+        faiss.omp_set_num_threads(threads)
+
+
 def _cover(match: Floats, k: int) -> list[int]:
     """Greedily pick the rows of ``[passages, query words]`` that add most to what is covered."""
     covered = np.zeros(match.shape[1], np.float32)
     # A little credit for matching covered words again orders the picks once all are covered.
-    again = 0.05 * match.sum(axis=1)
+    again = 0.002 * match.sum(axis=1)
     picked: list[int] = []
     for _ in range(min(k, len(match))):
-        gain = (match - covered).clip(0).sum(axis=1) + again
+        gain = (match - _CLEARLY_BETTER * covered).clip(0).sum(axis=1) + again
         gain[picked] = -1
         picked.append(int(gain.argmax()))
         covered = np.maximum(covered, match[picked[-1]])

@@ -51,4 +51,4 @@ class StaticEmbedder:
         # An unknown word matches only itself, but for its digits: "A123" matches "a456".
         seed = zlib.crc32(regex.sub(r"\d", "0", word.lower()).encode())
         vector = np.random.default_rng(seed).standard_normal(self._vectors.vector_size, np.float32)
-        return vector * self._spread
+        return vector * np.float32(self._spread)

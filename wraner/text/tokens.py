@@ -22,7 +22,8 @@ class PieceTokenizer:
         self._tokenizer = tokenizer
         self._anchor_length = len(tokenizer.encode(_ANCHOR, add_special_tokens=False))
         framed = tokenizer.encode("a")
-        first, last = framed.special_tokens_mask.index(0), framed.word_to_tokens(0)[1]
+        first = framed.special_tokens_mask.index(0)
+        last = first + framed.special_tokens_mask.count(0)
         self.opening: Tokens = tuple(framed.ids[:first])
         self.closing: Tokens = tuple(framed.ids[last:])
         self.encode = lru_cache(maxsize=50_000)(self._encode)
