@@ -54,7 +54,7 @@ class UnavailableError(WranerError):
     code = "unavailable"
 
 
-_KINDS = {kind.code: kind for kind in [WranerError, *WranerError.__subclasses__()]}
+_KINDS = {kind.code: kind for kind in WranerError.__subclasses__()} | {"internal": WranerError}
 
 
 def from_coded(message: str) -> WranerError | None:

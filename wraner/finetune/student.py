@@ -5,6 +5,7 @@ from typing import Any
 
 import torch
 from peft import LoraConfig, get_peft_model, get_peft_model_state_dict
+from peft.tuners.lora import LoraLayer
 from safetensors.torch import save_file
 from transformers import AutoModelForCausalLM, BitsAndBytesConfig
 
@@ -46,7 +47,8 @@ class Student:
         self._lora.base_model_name_or_path = recipe.base
         for module in self._tuned.modules():
             # Autocast runs the adapters in the base's precision, so their inputs need no copy.
-            module.cast_input_dtype_enabled = False
+            if isinstance(module, LoraLayer):
+                module.cast_input_dtype_enabled = False
         if recipe.compile:
             for layer in self._llama.model.layers:
                 layer.compile(dynamic=False)

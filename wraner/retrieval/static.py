@@ -43,12 +43,12 @@ class StaticEmbedder:
         return np.array([self._vector(piece.strip()) for piece in pieces], np.float32)
 
     def _vector(self, word: str) -> Floats:
-        vector: Floats
         for spelling in (word, word.lower()):
             if spelling in self._vectors:
-                vector = self._vectors[spelling]
+                vector: Floats = self._vectors[spelling]
                 return vector
         # An unknown word matches only itself, but for its digits: "A123" matches "a456".
         seed = zlib.crc32(regex.sub(r"\d", "0", word.lower()).encode())
-        vector = np.random.default_rng(seed).standard_normal(self._vectors.vector_size, np.float32)
-        return vector * np.float32(self._spread)
+        rng = np.random.default_rng(seed)
+        noise: Floats = rng.standard_normal(self._vectors.vector_size, np.float32) * self._spread
+        return noise
