@@ -29,6 +29,7 @@ def file(tmp_path):
         ("windows.jsonl", "\ufeff" + LINES.replace("\n", "\r\n")),
         ("gaps.jsonl", "\n" + LINES.replace("\n", "\n \n")),
         ("case.jsonl", LINES.replace("text", "Text").replace("start", "START")),
+        ("numbers.jsonl", LINES.replace(": 2,", ": 2.0,").replace(": 5,", ': "5",')),
         ("packed.JSONL.GZ", gzip.compress(LINES.encode())),
     ],
 )
@@ -45,6 +46,7 @@ def test_examples_read_the_same_however_they_are_saved(file, name, content):
         ([{"start": 0, "end": 2, "type": "x"}, {"start": 1, "end": 3, "type": "x"}], "overlap"),
         ([{"start": 0, "end": 1, "type": "x", "text": "b"}], "code points"),
         ([{"start": True, "end": 2, "type": "x"}], "whole numbers"),
+        ([{"start": 0.5, "end": 2, "type": "x"}], "whole numbers"),
         (None, "list of"),
     ],
 )
@@ -105,3 +107,8 @@ def test_texts_line_up_with_their_file(file):
     )
     assert (first, blank, last) == ("a\nb", "", "c")
     assert "b.txt:3" in str(bad)
+
+
+def test_a_json_array_is_not_taken_for_plain_texts(file):
+    lines = read_texts(file("a.json", json.dumps([{"text": "a"}], indent=1)))
+    assert {type(line) for line in lines} == {InvalidError}

@@ -112,8 +112,8 @@ def with_defined_names(examples: Sequence[Example], types: Mapping[str, str]) ->
 
 def _parse_span(entity: object, text: str) -> LabelledSpan:
     fields = lower_keys(entity)
-    start, end = fields.get("start"), fields.get("end")
-    if type(start) is not int or type(end) is not int or "type" not in fields:
+    start, end = _whole_number(fields.get("start")), _whole_number(fields.get("end"))
+    if start is None or end is None or "type" not in fields:
         raise InvalidError('an entity needs whole numbers "start" and "end", and a "type"')
     name = limits.check_text(fields["type"], "an entity's type", limits.NAME_CHARS)
     span = LabelledSpan(start, end, name)
@@ -126,6 +126,12 @@ def _parse_span(entity: object, text: str) -> LabelledSpan:
             f'the span {_label(span)} does not hold its own "text"; offsets count code points'
         )
     return span
+
+
+def _whole_number(value: object) -> int | None:
+    """Spreadsheets and data frames write 18 as 18.0, or as text."""
+    digits = re.fullmatch(r"(-?\d{1,18})(\.0+)?", str(value))
+    return int(digits[1]) if digits else None
 
 
 def _label(span: LabelledSpan) -> str:

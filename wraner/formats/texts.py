@@ -12,7 +12,7 @@ def read_texts(path: Path) -> Iterator[str | InvalidError]:
 
     A file is JSON Lines if its name says so, or its first line that is not blank is a record.
     """
-    json_lines = True if format_suffix(path) in (".jsonl", ".ndjson") else None
+    json_lines = True if format_suffix(path) in (".json", ".jsonl", ".ndjson") else None
     for place, line in numbered_lines(path):
         if json_lines is False or not line.strip():
             yield line

@@ -36,7 +36,8 @@ class StaticEmbedder:
             return cls(KeyedVectors.load_word2vec_format(location, binary=binary, no_header=glove))
         except (OSError, ValueError, EOFError, TypeError, AssertionError) as error:
             raise InvalidError(
-                f"cannot read {path} as word2vec, GloVe or fastText vectors: {error}"
+                f"cannot read {path} as word2vec, GloVe or fastText vectors. In a text file, each "
+                f"line needs a word and the same count of numbers, and none is blank ({error})"
             ) from None
 
     def embed(self, pieces: Sequence[str]) -> Floats:
