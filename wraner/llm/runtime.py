@@ -1,7 +1,9 @@
 """A converted Llama on ONNX Runtime, with its key-value cache."""
 
 import json
+import math
 from collections.abc import Sequence
+from itertools import pairwise
 from pathlib import Path
 from typing import Protocol
 
@@ -12,8 +14,8 @@ from wraner.arrays import Floats
 from wraner.models.onnx_session import open_session
 from wraner.text.tokens import Tokens
 
-# Attention's working memory grows with the tokens of one pass times those before them.
-_PASS_TOKENS = 512
+# In a longer pass, activations outgrow the processor's cache and more masked scores are computed.
+_PASS_TOKENS = 192
 _FIRST_CAPACITY = 1024
 _HEAD_CACHE_BYTES = 512 * 2**20
 
@@ -66,10 +68,12 @@ class OnnxLlama:
 
     def extend(self, tokens: Sequence[int], wanted: int) -> Floats:
         self._reserve(self._length + len(tokens))
-        last_pass = max(0, len(tokens) - max(_PASS_TOKENS, wanted))
-        for start in range(0, last_pass, _PASS_TOKENS):
-            self._run(tokens[start : min(start + _PASS_TOKENS, last_pass)], 1)
-        return self._run(tokens[last_pass:], wanted)
+        passes = math.ceil(len(tokens) / _PASS_TOKENS)
+        starts = [min(len(tokens) * at // passes, len(tokens) - wanted) for at in range(passes)]
+        for start, end in pairwise(starts):
+            if start < end:
+                self._run(tokens[start:end], 1)
+        return self._run(tokens[starts[-1] :], wanted)
 
     def drop(self, count: int) -> None:
         self._length -= count

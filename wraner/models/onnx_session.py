@@ -6,6 +6,8 @@ from pathlib import Path
 
 # ONNX Runtime reports to its makers unless this is set before it is imported.
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+# For our short passes, its plain attention is the faster one.
+os.environ.setdefault("ORT_GQA_DISABLE_FLASH_ATTENTION", "1")
 
 import numpy as np
 from onnx import parser
