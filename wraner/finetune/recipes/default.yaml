@@ -1,6 +1,6 @@
 # The shipped adapter. Only sets that allow commercial use; see the model card.
 base: HuggingFaceTB/SmolLM2-360M-Instruct
-steps: 1100
+steps: 400
 learning_rate: 7.0e-4
 frozen_layers: 0.25
 compile: true
