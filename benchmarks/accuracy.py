@@ -2,6 +2,8 @@
 
 from statistics import fmean
 
+from tqdm import tqdm
+
 from benchmarks.targets import pushed, sample, target_parser
 from wraner import pipeline
 from wraner.cli.tables import print_table
@@ -68,7 +70,7 @@ def main() -> None:
             rows[target.name] = []
             for engine, count in columns.values():
                 scorer = Scorer()
-                for text, gold in texts[:count]:
+                for text, gold in tqdm(texts[:count], target.name, unit="text"):
                     scorer.add(gold, pipeline.extract(domain, engine, text, {}, Deadline()).spans)
                 rows[target.name].append(100 * scorer.micro().f1)
     rows["mean"] = [fmean(column) for column in zip(*rows.values(), strict=True)]
