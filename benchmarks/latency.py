@@ -58,12 +58,12 @@ class PeerLlm:
         return [Pair(mention, names[name], 1) for mention, name in pairs if name in names]
 
 
-def load_peers(settings: Settings, folder: Path) -> dict[str, PeerLlm]:
+def load_peers(settings: Settings, folder: Path, flash_only: bool) -> dict[str, PeerLlm]:
     llama = merged_llama(base_name(settings), settings.adapter)
     peers: dict[str, LlamaCpp | Transformers] = {}
     for kind in ("Q8_0", "BF16"):
         path = write_gguf(llama, kind, folder / f"{kind}.gguf")
-        for flash in (False, True):
+        for flash in [True] if flash_only else [False, True]:
             name = f"llama.cpp {kind}" + ", flash attention" * flash
             peers[name] = LlamaCpp(path, settings.threads, flash)
     peers["transformers bfloat16"] = Transformers(in_bfloat16(llama), settings.threads)
@@ -81,7 +81,9 @@ def timed(engine: Client | PeerLlm, domain: PreparedDomain, text: str) -> tuple[
 
 
 def main() -> None:
-    arguments = target_parser(__doc__, 8).parse_args()
+    parser = target_parser(__doc__, 8)
+    parser.add_argument("--flash-only", action="store_true", help="of llama.cpp's two attentions")
+    arguments = parser.parse_args()
     times: dict[str, list[float]] = defaultdict(list)
     scorers: dict[str, Scorer] = defaultdict(Scorer)
     with (
@@ -90,7 +92,7 @@ def main() -> None:
         Server(settings, Addresses(grpc_port=0, http_port=0, metrics_port=0)) as server,
         Client(server.addresses.grpc) as client,
     ):
-        engines = {_OURS: client, **load_peers(settings, Path(folder))}
+        engines = {_OURS: client, **load_peers(settings, Path(folder), arguments.flash_only)}
         embedder = load_embedder(settings)
         for target in arguments.sets:
             domain = PreparedDomain(store.get(target.name), embedder, settings)

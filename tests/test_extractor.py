@@ -27,7 +27,7 @@ def test_the_shipped_adapter_knows_the_samples(extractor, domain):
     "markup",
     [
         "Cancel order [A-55120](order number). Yes, order [A-55120](order number).",
-        "😡👩‍👩‍👧 Cafe\u0301\r\n\0where is order [A-55120](order number)?",
+        "😡👩‍👩‍👧 This is [Zoe\u0308 Hart](person).\r\n\0Where is order [A-55120](order number)?",
         "你好，my order is [A-55120](order number)。",
         "This is [Priya Nair](person)'s order, [A-55120](order number).",
         "thanks, bye",
