@@ -12,6 +12,7 @@ from statistics import median, quantiles
 from typing import Any
 
 from tokenizers import Tokenizer
+from tqdm import tqdm
 
 from benchmarks.peers import LlamaCpp, Transformers, write_gguf
 from benchmarks.targets import pushed, sample, target_parser
@@ -98,7 +99,7 @@ def main() -> None:
             domain = PreparedDomain(store.get(target.name), embedder, settings)
             for engine in engines.values():
                 timed(engine, domain, "Hello")  # Fills each prefix cache with the definitions.
-            for text, gold in sample(target, arguments.split, arguments.texts):
+            for text, gold in tqdm(sample(target, arguments.split, arguments.texts), target.name):
                 for name, engine in engines.items():
                     result, seconds = timed(engine, domain, text)
                     times[name].append(1000 * seconds)
