@@ -6,8 +6,14 @@
 
     Text: Chavez 's party won .
     Answer: [[" Chavez"," politician"]]
-    Text: ...
+    Before: Which party ?
+    Asked: party
+    Text: The Greens
+    Known: [[" Greens"," party"]]
     Answer:
+
+A query has the lines Before, Asked and Known only if it has those hints. With no types listed,
+the model names types as it likes.
 
 Strings keep their leading space, so a mention has the very tokens that it has in the text, and
 a type those of its definition. User text never holds a line break, so it cannot forge a line.
@@ -16,11 +22,13 @@ a type those of its definition. User text never holds a line break, so it cannot
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
 
+from wraner.hints import NO_HINTS, Hints
 from wraner.text.passages import Mention, Passage
 from wraner.text.tokens import PieceTokenizer, Tokens
 from wraner.text.words import one_line
 
 _TASK = "List the entities in each text, in order, as JSON pairs of mention and type.\nTypes:"
+_MATCHES_SHOWN = 12
 
 OPEN_LIST, CLOSE_EMPTY_LIST = " [", "]"
 OPEN_PAIR, BETWEEN, CLOSE_PAIR, CLOSE_LAST_PAIR = '["', '","', '"],', '"]]'
@@ -44,8 +52,17 @@ def head_pieces(types: Mapping[str, str]) -> list[str]:
     return [*pieces, END_OF_LINE]
 
 
-def question_pieces(pieces: Sequence[str]) -> list[str]:
-    return ["Text:", *pieces, END_OF_LINE, "Answer:"]
+def question_pieces(pieces: Sequence[str], hints: Hints = NO_HINTS) -> list[str]:
+    best = sorted(hints.matches, key=lambda m: (-m.similarity * m.coverage, m.start - m.end))
+    known = sorted({Mention(m.start, m.end, m.type) for m in best[:_MATCHES_SHOWN]})
+    asked = [part for name in sorted(map(type_piece, hints.expected)) for part in (",", name)]
+    return [
+        *(["Before:", *hints.context, END_OF_LINE] if hints.context else ()),
+        *(["Asked:", *asked[1:], END_OF_LINE] if asked else ()),
+        *("Text:", *pieces, END_OF_LINE),
+        *(["Known:", *answer_pieces(pieces, known), END_OF_LINE] if known else ()),
+        "Answer:",
+    ]
 
 
 def answer_pieces(pieces: Sequence[str], mentions: Sequence[Mention]) -> list[str]:
@@ -65,8 +82,8 @@ class PromptBuilder:
     def head(self, types: Mapping[str, str]) -> list[int]:
         return [self._start_token, *self.tokenizer.encode_all(head_pieces(types))]
 
-    def question(self, pieces: Sequence[str]) -> list[int]:
-        return self.tokenizer.encode_all(question_pieces(pieces))
+    def question(self, pieces: Sequence[str], hints: Hints = NO_HINTS) -> list[int]:
+        return self.tokenizer.encode_all(question_pieces(pieces, hints))
 
     def answer(self, passage: Passage) -> list[int]:
         return self.tokenizer.encode_all([*answer_pieces(*passage), END_OF_LINE])
@@ -77,6 +94,7 @@ class PromptBuilder:
         examples: Sequence[Passage],
         pieces: Sequence[str],
         room: int,
+        hints: Hints = NO_HINTS,
     ) -> tuple[Tokens, list[int]]:
         """The head and the rest of a prompt that leaves space for its answer in `room` tokens.
 
@@ -84,7 +102,7 @@ class PromptBuilder:
         go in as fit, with the best, which is given first, next to the query.
         """
         head = self._fitted_head(tuple(types.items()), room // 2)
-        body = self.question(pieces)
+        body = self.question(pieces, hints)
         room -= len(head) + 3 * len(body)
         for example in examples:
             shown = self.question(example.pieces) + self.answer(example)
@@ -94,7 +112,7 @@ class PromptBuilder:
         return head, body
 
     def _shortened_head(self, types: tuple[tuple[str, str], ...], room: int) -> Tokens:
-        head, chars = self.head(dict(types)), max(len(definition) for _, definition in types)
+        head, chars = self.head(dict(types)), max((len(text) for _, text in types), default=0)
         while len(head) > room and chars:
             chars = chars * 3 // 4
             head = self.head({name: _first_words(text, chars) for name, text in types})
