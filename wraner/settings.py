@@ -1,5 +1,6 @@
 """Settings of a server or an `Extractor`: arguments first, then ``WRANER_*`` variables."""
 
+import json
 import os
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -7,8 +8,9 @@ from typing import Annotated, Any, Literal
 import platformdirs
 import psutil
 from pydantic import BeforeValidator, Field
-from pydantic_settings import BaseSettings, SettingsConfigDict
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
+from wraner.errors import NotFoundError
 from wraner.validation import validating
 
 SHIPPED_ADAPTER = Path(__file__).parent / "adapter"
@@ -25,6 +27,19 @@ def _default_threads() -> int:
     return min(max(cores, 2), allowed, 8)
 
 
+def _named_folders(given: object) -> object:
+    """A variable or a flag holds ``NAME=FOLDER,NAME=FOLDER`` or a JSON object."""
+    if not isinstance(given, str):
+        return given
+    if given.lstrip().startswith("{"):
+        return json.loads(given)
+    entries = [entry.partition("=") for entry in given.split(",")]
+    folders = {name.strip(): folder.strip() for name, _, folder in entries}
+    if len(folders) < len(entries) or not all([*folders, *folders.values()]):
+        raise ValueError("write NAME=FOLDER,NAME=FOLDER, with each name once")
+    return folders
+
+
 class Settings(BaseSettings):
     model_config = SettingsConfigDict(env_prefix="WRANER_", env_ignore_empty=True, frozen=True)
 
@@ -33,9 +48,11 @@ class Settings(BaseSettings):
     )
     cache: Path = Field(default_factory=lambda: platformdirs.user_cache_path("wraner"))
     adapter: Path = SHIPPED_ADAPTER
+    llms: Annotated[dict[str, Path], NoDecode, BeforeValidator(_named_folders)] = {}
     base: str | None = None
     precision: Precision = "int8"
-    encoder: str = DEFAULT_ENCODER
+    encoder: str | None = None
+    encoder_adapter: Path | None = None
     word_vectors: Path | None = None
     retrieval: Strategy = "word"
     k: int = Field(default=4, ge=0, le=32)
@@ -46,7 +63,20 @@ class Settings(BaseSettings):
         with validating("bad setting"):
             return cls(**{name: value for name, value in given.items() if value is not None})
 
+    def for_llm(self, name: str | None) -> "Settings":
+        """The settings that load one of `llms`, on its own base. None names the default LLM."""
+        if name is None:
+            return self
+        if name not in self.llms:
+            known = ", ".join(self.llms) or "none"
+            raise NotFoundError(f"no LLM {name!r:.80}; the setting llms names {known}")
+        return self.model_copy(update={"adapter": self.llms[name], "base": None})
+
     def as_environment(self) -> dict[str, str]:
         """The variables from which another process loads the same settings."""
-        values = self.model_dump(exclude_none=True)
-        return {f"WRANER_{name.upper()}": str(value) for name, value in values.items()}
+        values = self.model_dump(mode="json") | {"llms": json.dumps(self.llms, default=str)}
+        # An empty variable counts as unset, so the other process cannot inherit one instead.
+        return {
+            f"WRANER_{name.upper()}": "" if value is None else str(value)
+            for name, value in values.items()
+        }

@@ -3,6 +3,8 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple, Protocol
 
+from wraner.hints import NO_HINTS, Hints
+from wraner.knowledge.match import Match
 from wraner.text.passages import Mention, Passage
 
 
@@ -13,15 +15,17 @@ class Question(NamedTuple):
     examples: Sequence[Passage]
     pieces: Sequence[str]
     draft: Sequence[Mention] = ()
+    hints: Hints = NO_HINTS
 
     @classmethod
     def from_json(cls, data: list[Any]) -> "Question":
-        types, examples, pieces, draft = data
+        types, examples, pieces, draft, (context, expected, matches) = data
         passages = [
             Passage(tuple(words), tuple(Mention(*mention) for mention in mentions))
             for words, mentions in examples
         ]
-        return cls(types, passages, pieces, [Mention(*mention) for mention in draft])
+        hints = Hints(tuple(context), tuple(expected), tuple(Match(*match) for match in matches))
+        return cls(types, passages, pieces, [Mention(*mention) for mention in draft], hints)
 
 
 class Pair(NamedTuple):

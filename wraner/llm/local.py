@@ -22,8 +22,9 @@ class LocalLlm:
         self._lock = threading.Lock()
 
     def answer(self, question: Question) -> list[Pair]:
-        types, examples, pieces, _ = question
-        head, body = self.prompts.fitted(types, examples, pieces, self.runtime.context_tokens)
+        types, examples, pieces, _, hints = question
+        room = self.runtime.context_tokens
+        head, body = self.prompts.fitted(types, examples, pieces, room, hints)
         tokenizer = self.prompts.tokenizer
         grammar = Grammar(tokenizer, pieces, types)
         guess = partial(guess_tokens, tokenizer, question, self._guess_limit)
