@@ -1,8 +1,10 @@
 """What a domain owner provides: the only stored truth. Everything else is derived from it."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
+
+from wraner.options import Engine
 
 
 class LabelledSpan(NamedTuple):
@@ -24,6 +26,46 @@ class Example(NamedTuple):
 
 
 @dataclass(frozen=True)
+class TypeRules:
+    """`synonyms` maps each canonical value to its other spellings."""
+
+    patterns: tuple[str, ...] = ()
+    synonyms: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    min_score: float | None = None
+
+
+class Types(dict[str, str]):
+    """Definitions by name, with the `rules` of the types that have any."""
+
+    def __init__(self, definitions: Iterable[tuple[str, str]] = ()) -> None:
+        super().__init__(definitions)
+        self.rules: dict[str, TypeRules] = {}
+
+
+class Pins(NamedTuple):
+    """What a domain uses in place of the server's settings."""
+
+    engine: Engine | None = None
+    k: int | None = None
+    llm: str | None = None
+
+
+class Entry(NamedTuple):
+    name: str
+    aliases: tuple[str, ...] = ()
+    id: str | None = None
+
+
+@dataclass(frozen=True)
+class Catalogue:
+    """One type's entries. `digest` names their content, and each call of `load` reads them."""
+
+    digest: str
+    size: int
+    load: Callable[[], Sequence[Entry]] = field(compare=False, repr=False)
+
+
+@dataclass(frozen=True)
 class Domain:
     """One immutable version of a domain. `types` maps each type's name to its definition."""
 
@@ -31,3 +73,6 @@ class Domain:
     version: int
     types: Mapping[str, str]
     examples: tuple[Example, ...]
+    rules: Mapping[str, TypeRules] = field(default_factory=dict)
+    pins: Pins = field(default_factory=Pins)
+    catalogues: Mapping[str, Catalogue] = field(default_factory=dict)
