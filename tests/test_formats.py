@@ -5,8 +5,11 @@ import pytest
 
 from tests.support import labelled
 from wraner import InvalidError, limits
+from wraner.cli.inputs import read_lines
+from wraner.domains.catalogues import parse_catalogue
+from wraner.domains.model import Entry, TypeRules
+from wraner.formats.catalogues import read_catalogues
 from wraner.formats.examples import read_examples
-from wraner.formats.texts import read_texts
 from wraner.formats.types import read_types
 
 EXAMPLES = [labelled("😡 [Zoë](person)\u2028"), labelled("thanks")]
@@ -90,7 +93,18 @@ def test_type_names_stay_text(file, name, content):
         ("a_b: one\nA B: two", "same name"),
         ("- a", "map of type name"),
         ("a: [", "not valid YAML"),
-        ("a: {patterns: [x]}", "only 'definition'"),
+        ("a: {pattern: [x]}", "only definition, patterns"),
+        ("a: {patterns: ['(?<=x)y']}", "type 'a'.*not valid.*look-arounds"),
+        ("a: {patterns: ['x*']}", "no text"),
+        ("a: {patterns: ['^x$']}", "leave out"),
+        ('a: {patterns: ["\\bx"]}', "single quotes"),
+        ("a: {patterns: [[x]]}", "must be a string"),
+        ("a: {synonyms: [x]}", "map of each value"),
+        ("a: {synonyms: {x: [z], y: [Z]}}", "means both 'x' and 'y'"),
+        ("a: {synonyms: {x: ['?']}}", "no letter or digit"),
+        ("a: {synonyms: {x: [y], x: [z]}}", "'x' is given twice"),
+        ("a: {min_score: 50}", "from 0 to 1"),
+        ("a: {min_score: nan}", "from 0 to 1"),
         ("".join(f"t{at}:\n" for at in range(limits.TYPES + 1)), "1 to 200 types"),
     ],
 )
@@ -100,15 +114,99 @@ def test_bad_types_are_named(file, content, cause):
 
 
 def test_texts_line_up_with_their_file(file):
-    plain = list(read_texts(file("a.txt", 'one\r\n\r\n{"text": "two"}')))
+    plain = [line.text for line in read_lines(file("a.txt", 'one\r\n\r\n{"text": "two"}'))]
     assert plain == ["one", "", '{"text": "two"}']
-    first, blank, bad, last = read_texts(
+    first, blank, bad, last = read_lines(
         file("b.txt", '{"text": "a\\nb"}\n\n{"id": 1}\n{"Text": "c"}')
     )
-    assert (first, blank, last) == ("a\nb", "", "c")
+    assert (first.text, blank.text, last.text) == ("a\nb", "", "c")
     assert "b.txt:3" in str(bad)
 
 
 def test_a_json_array_is_not_taken_for_plain_texts(file):
-    lines = read_texts(file("a.json", json.dumps([{"text": "a"}], indent=1)))
+    lines = read_lines(file("a.json", json.dumps([{"text": "a"}], indent=1)))
     assert {type(line) for line in lines} == {InvalidError}
+
+
+def test_a_type_may_have_rules(file):
+    content = "a:\n  Patterns: x\\d\n  synonyms: {no: nope, 007: }\n  min_score: 0.5\nb: B."
+    types = read_types(file("types.yaml", content))
+    assert types == {"a": "", "b": "B."}
+    assert types.rules == {"a": TypeRules((r"x\d",), {"no": ("nope",), "007": ()}, 0.5)}
+
+
+TABLE = 'id,product,aliases\n00123,"Mat, blue",rug|pad\n7,Café 55" TV,\n'
+ENTRIES = [Entry("Mat, blue", ("rug", "pad"), "00123"), Entry('Café 55" TV', (), "7")]
+TYPES = "product", "brand"
+
+
+@pytest.mark.parametrize("main", ["PRODUCT", None])
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("clean.csv", TABLE),
+        ("windows.csv", "\ufeff" + TABLE.replace("\n", "\r\n")),
+        ("semicolons.csv", 'id;product;aliases\n00123;Mat, blue;"rug; pad"\n7;Café 55" TV'),
+        ("tabs.txt", 'ID\t Product \tAliases\n00123\tMat, blue\trug|pad\n7\tCafé 55" TV\t'),
+        ("title.csv", "Product,,\n,,\n" + TABLE.replace("\n", ",\n\n,,\n")),
+        ("joined.csv", TABLE + TABLE),
+        ("rows.csv", 'product,id\n"Mat, blue",00123\nrug,00123\npad,00123\nCafé 55" TV,7'),
+        ("packed.CSV.gz", gzip.compress(TABLE.encode())),
+    ],
+)
+def test_a_catalogue_reads_the_same_however_it_is_saved(file, main, name, content):
+    assert read_catalogues([(main, file(name, content))], TYPES) == {"product": ENTRIES}
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("a.txt", "Mat, blue\r\n\r\n  rug \nrug"),
+        ("a.csv", '"Mat, blue"\nrug'),
+        ("a.csv", 'Name\n"Mat, blue"\nrug'),
+    ],
+)
+def test_a_catalogue_may_be_a_plain_list(file, name, content):
+    expected = {"product": [Entry("Mat, blue"), Entry("rug")]}
+    assert read_catalogues([("product", file(name, content))]) == expected
+
+
+def test_columns_map_to_types(file):
+    path = file("a.csv", "ID,SKU,Item,Brand,Price\n1,01,Mat,Acme,3\n2,02,Rug,Acme,4\n3,03,Pad,,5")
+    found = read_catalogues([("product", path)], TYPES, {"sku": "id", "ITEM": "product"})
+    assert [entry.id for entry in found["product"]] == ["01", "02", "03"]
+    assert found["brand"] == [Entry("Acme")]
+    with pytest.raises(InvalidError, match="say which with TYPE=FILE"):
+        read_catalogues([(None, path)], TYPES, {"item": "product"})
+    with pytest.raises(InvalidError, match="column headed 'code'"):
+        read_catalogues([("product", path)], TYPES, {"item": "product", "code": "id"})
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ("id,product\n", "holds no entries"),
+        ("sku,item\n1,Mat", "--column HEADER=product"),
+        ("1;Mat\n2;Rug", "add a header row"),
+        ("id,item\n1,Mat", "--column HEADER=product"),
+        ("name,title\nMat,Rug", "both hold 'product'"),
+        ("id,product\n1,Mat, blue", "a.csv:2: .*put quotes"),
+        ('id,product\n1,"Mat\n2,Rug', "a.csv:2: check the quotes"),
+        ("id,product\n1,", "a.csv:2: .*no name"),
+        ("id,product\n5.01E+12,Mat", "rounded the id"),
+        ("product\n" + "x" * 501, "limit is 500"),
+        ("product\n" + "".join(f"x{at}\n" for at in range(21)), "more than 20 catalogue entries"),
+    ],
+)
+def test_a_bad_catalogue_is_named(file, monkeypatch, content, cause):
+    monkeypatch.setattr(limits, "CATALOGUE_ENTRIES", 20)
+    with pytest.raises(InvalidError, match=cause):
+        read_catalogues([("product", file("a.csv", content))], TYPES)
+
+
+def test_a_program_gives_entries_as_names_or_maps():
+    given = ["Mat", {"Name": "Rug", "aliases": "pad", "id": 7}]
+    assert parse_catalogue(iter(given)) == [Entry("Mat"), Entry("Rug", ("pad",), "7")]
+    for bad in ("Mat", [7], [""], [{"title": "Mat"}], [{"id": "7"}], [{}]):
+        with pytest.raises(InvalidError, match="catalogue"):
+            parse_catalogue(bad)

@@ -1,4 +1,6 @@
+import json
 import sqlite3
+from argparse import ArgumentParser, Namespace
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -7,8 +9,10 @@ from alembic.migration import MigrationContext
 from hypothesis import given
 
 from tests.support import labelled, texts
-from wraner import InvalidError, NotFoundError, WranerError
-from wraner.domains.model import Example
+from wraner import InvalidError, NotFoundError, WranerError, limits
+from wraner.cli import domain as commands
+from wraner.cli.domain_arguments import add_push_arguments
+from wraner.domains.model import Entry, Example, Pins, TypeRules
 from wraner.domains.schema import metadata
 from wraner.domains.store import Store
 
@@ -99,3 +103,79 @@ def test_a_file_that_is_not_our_store_is_left_alone(store, tmp_path):
 
 def test_only_its_owner_may_read_a_new_store(store):
     assert store.database.path.stat().st_mode & 0o077 == 0
+
+
+MAT, RUG = Entry("Mat", ("pad",), "007"), Entry("Rug")
+
+
+def test_rules_are_kept_replaced_and_added_to(store):
+    rules = {"definition": "A hue.", "synonyms": {"grey": ["gray"]}, "min_score": 0.5}
+    first = store.push("shop", {"colour": rules})
+    assert store.push("shop", examples=[BLUE]).rules == first.rules
+    more = {"Colour": {"patterns": ["#[0-9a-f]{6}"], "synonyms": {"grey": ["gray", "ash"]}}}
+    domain = store.push("shop", more, append=True)
+    assert domain.types == {"colour": "A hue."}
+    assert domain.rules == {"colour": TypeRules(("#[0-9a-f]{6}",), {"grey": ("gray", "ash")}, 0.5)}
+    assert store.get("shop") == domain
+    assert store.push("copy", domain.types).rules == domain.rules
+    assert store.push("shop", TYPES).rules == {}
+
+
+def test_each_catalogue_is_a_part_of_its_own(store):
+    def entries(version=None):
+        return {name: held.load() for name, held in store.get("shop", version).catalogues.items()}
+
+    store.push("shop", {"item": "", "brand": ""}, catalogues={"ITEM": [MAT], "brand": [RUG]})
+    renamed = MAT._replace(name="Door mat")
+    store.push("shop", catalogues={"item": [RUG, renamed]}, append=True)
+    assert entries() == {"item": [renamed, RUG], "brand": [RUG]}
+    store.push("shop", {"Item": "", "brand": ""}, catalogues={"brand": [MAT]})
+    assert entries() == {"Item": [renamed, RUG], "brand": [MAT]}
+    with pytest.raises(InvalidError, match=r"remove it.*unknown type 'brand'"):
+        store.push("shop", {"item": ""})
+    store.push("shop", {"item": ""}, catalogues={"brand": None})
+    assert entries() == {"item": [renamed, RUG]}
+    assert entries(1) == {"item": [MAT], "brand": [RUG]}
+
+
+def test_a_catalogue_is_read_only_when_it_is_loaded(store):
+    store.push("shop", catalogues={"item": [MAT]})
+    with sqlite3.connect(store.database.path) as connection:
+        connection.execute("UPDATE contents SET json = 'unreadable' WHERE json LIKE '%Mat%'")
+    assert store.push("shop", pins={"k": 1}).catalogues["item"].size == 1
+
+
+def test_the_limit_counts_all_of_a_domains_catalogues(store, monkeypatch):
+    monkeypatch.setattr(limits, "CATALOGUE_ENTRIES", 2)
+    store.push("shop", TYPES, catalogues={"colour": [MAT, RUG]})
+    store.push("shop", catalogues={"colour": [RUG, MAT]})
+    with pytest.raises(InvalidError, match="more than 2 catalogue entries"):
+        store.push("shop", catalogues={"order number": [MAT]})
+
+
+def test_pins_change_one_by_one(store):
+    store.push("shop", TYPES, pins={"engine": "llm", "k": 0})
+    assert store.push("shop", pins={"engine": None, "llm": "big"}).pins == Pins(None, 0, "big")
+    assert store.push("shop", TYPES).pins == Pins(None, 0, "big")
+    assert store.push("shop", pins=Pins()).pins == Pins()
+    for bad in ({"engine": "fast"}, {"k": 33}, {"k": True}, {"llm": " "}, {"model": "x"}):
+        with pytest.raises(InvalidError):
+            store.push("shop", pins=bad)
+
+
+def test_the_command_line_pushes_and_shows_knowledge(store, tmp_path, capsys):
+    parser = ArgumentParser()
+    add_push_arguments(parser)
+
+    def push_and_show(*flags):
+        given = Namespace(store=str(store.database.path), version=None, json=True)
+        commands.push(parser.parse_args(["shop", *flags], given))
+        commands.show(given)
+        return json.loads(capsys.readouterr().out.splitlines()[-1])
+
+    store.push("shop", TYPES)
+    (tmp_path / "a.csv").write_text("Code;Colour\n01;red\n")
+    shown = push_and_show(f"--catalog={tmp_path}/a.csv", "--column=code=id", "--pin-k=0", "--llm=x")
+    assert (shown["catalogues"], shown["pins"]) == ({"colour": 1}, {"k": 0, "llm": "x"})
+    shown = push_and_show("--remove-catalog=colour", "--unpin=k")
+    assert (shown["catalogues"], shown["pins"]) == ({}, {"llm": "x"})

@@ -5,12 +5,15 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import pairwise
+from typing import Any
 
 from wraner import limits
-from wraner.domains.model import Example, LabelledSpan
+from wraner.domains.model import Example, LabelledSpan, Pins, TypeRules, Types
+from wraner.domains.rules import parse_rules
 from wraner.errors import InvalidError
 from wraner.formats.files import lower_keys
 from wraner.llm.prompt import type_piece
+from wraner.options import check_options
 
 _PROBLEMS_SHOWN = 20
 
@@ -25,11 +28,11 @@ def check_domain_name(name: object) -> str:
     return checked
 
 
-def parse_types(entries: Sequence[tuple[object, object]]) -> dict[str, str]:
-    """Each entry is a name, with its definition or ``{"definition": ...}``."""
+def parse_types(entries: Sequence[tuple[object, object]]) -> Types:
+    """Each entry is a name, with its definition or with a map of that and the type's rules."""
     if not 1 <= len(entries) <= limits.TYPES:
         raise InvalidError(f"a domain has 1 to {limits.TYPES} types, not {len(entries)}")
-    types: dict[str, str] = {}
+    types = Types()
     names: dict[str, str] = {}
     for given_name, given in entries:
         name = limits.check_text(given_name, "a type's name", limits.NAME_CHARS).strip()
@@ -40,13 +43,29 @@ def parse_types(entries: Sequence[tuple[object, object]]) -> dict[str, str]:
         if isinstance(given, Mapping):
             fields = lower_keys(given)
             given = fields.pop("definition", None)
-            if fields:
-                raise InvalidError(f"type {name!r}: only 'definition' is read, not {list(fields)}")
+            try:
+                rules = parse_rules(fields)
+            except InvalidError as error:
+                raise InvalidError(f"type {name!r}: {error}") from None
+            if rules != TypeRules():
+                types.rules[name] = rules
         what = f"the definition of {name!r}"
         definition = "" if given is None else given
         types[name] = limits.check_text(definition, what, limits.DEFINITION_CHARS).strip()
         names[piece] = name
     return types
+
+
+def parse_pins(given: Mapping[str, Any]) -> Pins:
+    if unknown := given.keys() - Pins._fields:
+        raise InvalidError(f"a domain can pin {', '.join(Pins._fields)}, not {list(unknown)}")
+    pins = Pins(**given)
+    check_options({"engine": pins.engine})
+    if pins.k is not None and (type(pins.k) is not int or not 0 <= pins.k <= limits.K):
+        raise InvalidError(f"the pinned k must be a whole number from 0 to {limits.K}")
+    if pins.llm is not None and not limits.check_text(pins.llm, "llm", limits.NAME_CHARS).strip():
+        raise InvalidError("the pinned llm's name is blank")
+    return pins
 
 
 def parse_example(record: object) -> Example:

@@ -1,6 +1,6 @@
 """What a domain owner provides: the only stored truth. Everything else is derived from it."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -37,9 +37,17 @@ class TypeRules:
 class Types(dict[str, str]):
     """Definitions by name, with the `rules` of the types that have any."""
 
-    def __init__(self, definitions: Iterable[tuple[str, str]] = ()) -> None:
-        super().__init__(definitions)
+    def __init__(self) -> None:
+        super().__init__()
         self.rules: dict[str, TypeRules] = {}
+
+
+def described(types: Mapping[str, Any], rules: Mapping[str, TypeRules]) -> dict[str, Any]:
+    """The types as a types file has them."""
+    return {
+        name: {"definition": definition, **vars(rules[name])} if name in rules else definition
+        for name, definition in types.items()
+    }
 
 
 class Pins(NamedTuple):

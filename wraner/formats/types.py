@@ -1,11 +1,13 @@
-"""Type definitions: a JSON or YAML map of name to definition."""
+"""Types: a JSON or YAML map of name to definition, or to a map of that and the rules."""
 
+from collections import Counter
 from pathlib import Path
 from typing import Any
 
 import yaml
 
 from wraner.domains.checks import parse_types
+from wraner.domains.model import Types
 from wraner.errors import InvalidError
 from wraner.formats.files import format_suffix, parse_json, read_whole
 
@@ -25,7 +27,7 @@ class _TextLoader(yaml.BaseLoader):
         return _Map(self.construct_pairs(node, deep=True))
 
 
-def read_types(path: Path) -> dict[str, str]:
+def read_types(path: Path) -> Types:
     text = read_whole(path)
     try:
         if format_suffix(path) == ".json":
@@ -36,8 +38,19 @@ def read_types(path: Path) -> dict[str, str]:
             raise types
         if not isinstance(types, _Map):
             raise InvalidError("expected a JSON or YAML map of type name to definition")
+        for fields in types.values():
+            _check_repeats(fields)
         return parse_types(types.entries)
     except (yaml.YAMLError, TypeError, RecursionError) as error:
         raise InvalidError(f"{path}: not valid YAML ({error})") from None
     except InvalidError as error:
         raise InvalidError(f"{path}: {error}") from None
+
+
+def _check_repeats(fields: object, depth: int = 2) -> None:
+    """Look at a type's fields, and at its synonyms."""
+    if isinstance(fields, _Map) and depth:
+        for key, count in Counter(key for key, _ in fields.entries).items():
+            if count > 1:
+                raise InvalidError(f"{key!r:.80} is given twice in one map")
+            _check_repeats(fields[key], depth - 1)

@@ -4,52 +4,63 @@ from collections.abc import Sequence
 from pathlib import Path
 from random import Random
 
-from wraner.domains.model import Domain
+from wraner.domains.model import Domain, Entry
+from wraner.knowledge.identity import Identity, identify
 from wraner.knowledge.match import Match
-from wraner.knowledge.patterns import compile_pattern, pattern_matches
-from wraner.knowledge.terms import name_terms, text_terms
+from wraner.knowledge.matcher import Matcher
+from wraner.knowledge.patterns import EncodedText, Pattern
+from wraner.knowledge.tables import build_tables, cached_tables
+from wraner.knowledge.terms import text_terms
 from wraner.text.words import Word
-
-_LONGEST = 12
 
 
 class Knowledge:
+    """Threads may share one. `types` are those with a pattern, a synonym or a catalogue."""
+
     def __init__(self, domain: Domain, cache: Path) -> None:
-        self._patterns = [
-            (compile_pattern(pattern), name)
-            for name, rules in domain.rules.items()
-            for pattern in rules.patterns
-        ]
-        self._names: dict[str, list[str]] = {}
-        self._phrases: dict[tuple[str, ...], dict[str, Match]] = {}
+        self._patterns: list[tuple[str, Pattern]] = []
+        self._matchers: list[Matcher] = []
         for name, rules in domain.rules.items():
-            for value, spellings in rules.synonyms.items():
-                self._add((value, *spellings), Match(0, 0, name, "synonym", value=value))
+            self._patterns += ((name, Pattern(source)) for source in rules.patterns)
+            if entries := [Entry(*synonym) for synonym in rules.synonyms.items()]:
+                self._matchers.append(Matcher(build_tables(entries), name, "synonym"))
         for name, catalogue in domain.catalogues.items():
-            for title, aliases, key in catalogue.load():
-                self._add((title, *aliases), Match(0, 0, name, value=title, id=key))
-        self.types = frozenset(self._names) | {name for _, name in self._patterns}
+            self._matchers.append(Matcher(cached_tables(catalogue, cache), name, "catalog"))
+        self.types = frozenset(name for name, _ in self._patterns) | {
+            matcher.type for matcher in self._matchers
+        }
 
     def matches(self, text: str, words: Sequence[Word]) -> list[Match]:
-        found = [m for p, name in self._patterns for m in pattern_matches(p, name, text, words)]
-        terms = text_terms(text, words) if self._phrases else []
-        for first in range(len(terms)):
-            for last in range(first, min(first + _LONGEST, len(terms))):
-                phrase = tuple(term.text for term in terms[first : last + 1])
-                for match in self._phrases.get(phrase, {}).values():
-                    found.append(match._replace(start=terms[first].word, end=terms[last].word + 1))
-        return found
+        """In text order. They may overlap, but an extent, type and source has only one."""
+        found: dict[tuple[object, ...], Match] = {}
+        if self._patterns:
+            encoded = EncodedText(text, words)
+            for name, pattern in self._patterns:
+                for start, end, value in pattern.find(encoded):
+                    match = Match(start, end, name, "pattern", value=value)
+                    found.setdefault(match[:4], match)
+        if self._matchers:
+            terms = text_terms(text, words)
+            for matcher in self._matchers:
+                for match in matcher.matches(terms, words):
+                    found.setdefault(match[:4], match)
+        return sorted(found.values(), key=lambda m: (m.start, m.end, m.type.casefold(), m.source))
 
     def identify(
-        self, matches: Sequence[Match], start: int, end: int, type: str
-    ) -> tuple[str | None, str | None]:
-        return next(((m.value, m.id) for m in matches if m[:3] == (start, end, type)), (None, None))
+        self, matches: Sequence[Match], start: int, end: int, type: str, words: Sequence[Word] = ()
+    ) -> Identity:
+        """The value and id of a span of words. With `words`, it may hold an article more."""
+        near = [m for m in matches if m.start < end and start < m.end and m.type == type]
+        return identify(near, start, end, words)
 
     def sample(self, type: str, count: int, rng: Random) -> list[str]:
-        names = self._names.get(type, [])
-        return rng.sample(names, min(count, len(names)))
-
-    def _add(self, spellings: Sequence[str], match: Match) -> None:
-        self._names.setdefault(match.type, []).extend(spellings)
-        for spelling in spellings:
-            self._phrases.setdefault(tuple(name_terms(spelling)), {})[match.type] = match
+        """Up to `count` of the type's titles, aliases and synonyms, as their owner wrote them."""
+        indexes = [matcher.index for matcher in self._matchers if matcher.type == type]
+        # Equal shares, or a large catalogue would leave the synonyms no place.
+        indexes.sort(key=lambda index: len(index.names))
+        names: list[str] = []
+        for at, index in enumerate(indexes):
+            share = min((count - len(names)) // (len(indexes) - at), len(index.names))
+            names += map(index.spelling, rng.sample(index.names, share))
+        rng.shuffle(names)
+        return names
