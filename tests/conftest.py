@@ -7,7 +7,7 @@ from tests import support, tiny_models
 from wraner import Extractor
 from wraner.cli.main import main
 from wraner.domains.store import Store
-from wraner.models.loading import load_embedder
+from wraner.models.loading import load_encoder
 from wraner.settings import Settings
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -41,13 +41,13 @@ def samples_store(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def extractor(samples_store):
-    with Extractor(store=samples_store) as shipped:
+    with Extractor(store=samples_store, study=False) as shipped:
         yield shipped
 
 
 @pytest.fixture(scope="session")
-def embedder():
-    return load_embedder(Settings.load())
+def encoder():
+    return load_encoder(Settings.load())
 
 
 @pytest.fixture(scope="session")

@@ -5,15 +5,13 @@ from pathlib import Path
 
 from hypothesis import strategies
 
-import wraner
+from wraner.cli import demo
 from wraner.domains.model import Example, LabelledSpan
-from wraner.formats.examples import read_examples
-from wraner.formats.types import read_types
 from wraner.server.addresses import Addresses
 from wraner.text.words import split_words
 
 ROOT = Path(__file__).parents[1]
-SAMPLES = Path(wraner.__file__).parent / "samples"
+SAMPLES, push_sample = demo.SAMPLES, demo.push_sample
 FREE_PORTS = Addresses(grpc_port=0, http_port=0, metrics_port=0)
 
 AWKWARD = [
@@ -39,11 +37,6 @@ def labelled(markup):
 
 def pieces_of(text):
     return [word.piece for word in split_words(text)]
-
-
-def push_sample(store, name):
-    types = read_types(SAMPLES / name / "types.yaml")
-    return store.push(name, types, read_examples(SAMPLES / name / "examples.jsonl"))
 
 
 def assert_well_formed(result, text, types):

@@ -1,5 +1,6 @@
 import json
 import random
+import re
 from itertools import pairwise
 
 import numpy as np
@@ -9,6 +10,8 @@ from hypothesis import given, strategies
 from tests.support import labelled, pieces_of, texts
 from tests.tiny_models import byte_level_tokenizer, sentencepiece_tokenizer
 from wraner import limits
+from wraner.hints import Hints
+from wraner.knowledge.match import Match
 from wraner.llm.align import align
 from wraner.llm.backend import Pair, Question
 from wraner.llm.grammar import Grammar
@@ -152,3 +155,35 @@ def test_the_best_example_stands_next_to_the_query(tokenizers):
 def test_each_pair_gets_its_own_place(text, answer, draft, places):
     pairs = [Pair(mention, "x", 1) for mention in answer]
     assert [place[:2] for place in align(pieces_of(text), pairs, draft)] == places
+
+
+@given(texts, texts)
+def test_hints_survive_the_wire_and_reach_the_prompt_as_text(tokenizers, context, query):
+    (tokenizer, plain), pieces = tokenizers, [" my", *pieces_of(query)]
+    hints = Hints((" which", *pieces_of(context)), ("order",), (Match(0, 1, "order", id="7"),))
+    question = Question(TYPES, [], pieces, [], hints)
+    assert Question.from_json(json.loads(json.dumps(question))) == question
+    runtime = NoiseRuntime(0)
+    LocalLlm(runtime, tokenizer).answer(question)
+    *_, before, asked, text, known, _ = plain.decode(runtime.held).splitlines()
+    assert (before[:13], asked, text[:8]) == ("Before: which", "Asked: order", "Text: my")
+    assert known == 'Known: [[" my"," order"]]'
+
+
+@pytest.mark.parametrize("types", [TYPES, {"only": ""}, {}], ids=["listed", "one", "open"])
+@given(seeds)
+def test_a_given_name_gets_a_type_whatever_names_come_with_it(tokenizers, types, seed):
+    llm, pieces = LocalLlm(NoiseRuntime(seed), tokenizers[0]), pieces_of("two blue mugs")
+    question, names = Question(types, [], pieces), [pieces[:1], pieces[1:], pieces_of('a"]]')]
+    pairs = llm.classify(question, names)
+    assert pairs == [llm.classify(question, [name])[0] for name in names]
+    assert [pair.mention for pair in pairs] == ["".join(name) for name in names]
+    for _, written, score in pairs:
+        assert written in types if types else re.fullmatch(r"\w[\w -]*", written)
+        assert 0 < score <= 1
+
+
+def test_each_listed_type_can_be_written_even_one_that_starts_another(tokenizers):
+    llms = (LocalLlm(NoiseRuntime(seed), tokenizers[0]) for seed in range(60))
+    question = Question(TYPES, [], [" a"])
+    assert {llm.classify(question, [[" a"]])[0].type for llm in llms} == set(TYPES)

@@ -14,7 +14,7 @@ from wraner.errors import (
     WranerError,
     missing_extra,
 )
-from wraner.results import Result, Span
+from wraner.results import Name, Result, Span
 
 if TYPE_CHECKING:
     from wraner.client.asynchronous import AsyncClient
@@ -28,6 +28,7 @@ __all__ = [
     "Extractor",
     "ForbiddenError",
     "InvalidError",
+    "Name",
     "NotFoundError",
     "OverloadedError",
     "Result",

@@ -20,6 +20,9 @@ class Deadline(NamedTuple):
             raise InvalidError(f"the timeout must be above 0 seconds, not {timeout_s}")
         return cls() if timeout_s is None else cls(time.monotonic() + timeout_s)
 
+    def shifted(self, seconds: float) -> "Deadline":
+        return Deadline(self.moment + seconds)
+
     def seconds_left(self) -> float:
         return min(self.moment - time.monotonic(), _LONGEST_S)
 

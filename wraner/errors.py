@@ -1,6 +1,10 @@
 """The error kinds. Over gRPC a message starts with its kind's code, as in ``invalid: ...``."""
 
+import logging
+import traceback
 from typing import ClassVar
+
+log = logging.getLogger(__name__)
 
 
 class WranerError(Exception):
@@ -61,6 +65,15 @@ def from_coded(message: str) -> WranerError | None:
     """The inverse of `WranerError.coded`, or None if the message starts with no code."""
     code, _, detail = message.partition(": ")
     return _KINDS[code](detail) if code in _KINDS else None
+
+
+def named(error: Exception) -> WranerError:
+    """An unexpected error is logged without its message, which may quote a customer."""
+    if isinstance(error, WranerError):
+        return error
+    kind = type(error).__name__
+    log.error("%s in\n%s", kind, "".join(traceback.format_tb(error.__traceback__)))
+    return WranerError(f"wraner failed with {kind}; its log says where")
 
 
 def missing_extra(error: ModuleNotFoundError) -> str:

@@ -2,19 +2,21 @@
 
 import threading
 from collections.abc import Iterable, Iterator, Mapping
+from functools import partial
 from typing import Any
 
-from wraner import pipeline
 from wraner.deadline import Deadline
+from wraner.domains.catalogues import parse_catalogue
 from wraner.domains.checks import parse_examples, parse_types
-from wraner.domains.prepared import PreparedDomains
+from wraner.domains.shelf import PreparedDomains
 from wraner.domains.store import Store
-from wraner.errors import WranerError
+from wraner.errors import InvalidError, WranerError
 from wraner.interface import Extracts
-from wraner.llm.backend import Llm
-from wraner.models.loading import load_embedder, load_llm
+from wraner.llm.queue import LlmQueue
+from wraner.models.loading import load_llm, prepare_llm
 from wraner.options import Options
 from wraner.results import Outcome
+from wraner.service import Service
 from wraner.settings import Settings
 
 
@@ -24,48 +26,72 @@ class Extractor(Extracts):
     def __init__(self, **settings: Any) -> None:
         self._settings = Settings.load(**settings)
         self._store = Store(self._settings.store)
-        self._models: tuple[PreparedDomains, Llm] | None = None
+        self._service: Service | None = None
         self._lock = threading.Lock()
 
     def push(
         self,
         domain: str,
-        types: Mapping[str, str] | None = None,
+        types: Mapping[str, Any] | None = None,
         examples: Iterable[Mapping[str, Any]] | None = None,
         *,
+        catalogues: Mapping[str, Iterable[str | Mapping[str, Any]] | None] | None = None,
+        pins: Mapping[str, Any] | None = None,
         append: bool = False,
     ) -> int:
-        """Store a new version of a domain, and return its number."""
+        """Store a new version of a domain, and return its number.
+
+        `catalogues` maps a type to its entries: names, or maps with ``name``, ``aliases`` and
+        ``id``. `pins` may hold ``engine``, ``k`` and ``llm``. In both, None removes what is there.
+        """
+        for part, given in {"types": types, "catalogues": catalogues, "pins": pins}.items():
+            if not isinstance(given, Mapping | None):
+                raise InvalidError(f"{part} must be a map, not {type(given).__name__}")
         records = ((f"example {at}", record) for at, record in enumerate(examples or ()))
         return self._store.push(
             domain,
             None if types is None else parse_types(list(types.items())),
             None if examples is None else parse_examples(records),
+            catalogues={
+                name: None if entries is None else parse_catalogue(entries)
+                for name, entries in (catalogues or {}).items()
+            },
+            pins=pins,
             append=append,
         ).version
 
     def close(self) -> None:
-        self._models = None
+        with self._lock:
+            service, self._service = self._service, None
+        if service:
+            service.close()
         self._store.database.close()
 
     def _outcomes(
         self, domain: str, texts: Iterable[str], options: Options, timeout_s: float | None
     ) -> Iterator[Outcome]:
-        domains, llm = self._loaded(domain)
+        service = self._started(domain)
         deadline = Deadline.after(timeout_s)
-        prepared = domains.latest(domain, deadline)
         for text in texts:
             try:
-                yield pipeline.extract(prepared, llm, text, options, deadline)
+                yield service.extract(domain, text, options, deadline)
             except WranerError as error:
                 yield error
 
-    def _loaded(self, domain: str) -> tuple[PreparedDomains, Llm]:
+    def _started(self, domain: str) -> Service:
         with self._lock:
-            if not self._models:
+            if not self._service:
                 # A mistyped name should not have to wait for a download.
                 self._store.latest_version(domain)
-                embedder = load_embedder(self._settings)
-                domains = PreparedDomains(self._store, embedder, self._settings)
-                self._models = domains, load_llm(self._settings)
-            return self._models
+                settings = self._settings
+                self._service = Service(
+                    PreparedDomains(self._store, settings),
+                    {name: _lazy_llm(settings.for_llm(name)) for name in settings.llm_names},
+                    study=settings.study,
+                    refuse_when_full=False,
+                )
+            return self._service
+
+
+def _lazy_llm(settings: Settings) -> LlmQueue:
+    return LlmQueue(partial(load_llm, settings), partial(prepare_llm, settings))

@@ -1,31 +1,52 @@
-"""From a text to its entities: retrieve examples, ask the LLM, map its answer to spans."""
+"""From a text to its spans: tag each window, ask the LLM where wanted, then apply the patterns."""
 
-from wraner import limits
+from collections.abc import Sequence
+
 from wraner.deadline import Deadline
-from wraner.domains.checks import defined_names
 from wraner.domains.prepared import PreparedDomain
+from wraner.inquiry import Inquiry, shown_score
 from wraner.llm.align import align
 from wraner.llm.backend import Llm
 from wraner.options import Options
+from wraner.reconcile import with_patterns
+from wraner.referee import Reading
 from wraner.results import Result, Span
-from wraner.text.passages import join_windows, query_windows
-from wraner.text.words import split_words
+from wraner.text.passages import Mention, join_windows, query_windows
 
 
 def extract(
     domain: PreparedDomain, llm: Llm, text: str, options: Options, deadline: Deadline
 ) -> Result:
-    words = split_words(limits.check_text(text))
-    wanted = set(defined_names(options.get("types", domain.types), domain.types).values())
-    windows = query_windows(text, words)
-    found = []
+    inquiry = Inquiry(domain, text, options, deadline)
+    windows = query_windows(text, inquiry.words)
+    found: list[Sequence[Mention]] = []
+    doubtful = {}
     for window in windows:
-        deadline.check()
-        question = domain.question([words[at].piece for at in window])
-        found.append(align(question.pieces, llm.answer(question), question.draft))
-    spans = []
-    for first, after, type_name, exact_score in join_windows(windows, found):
-        start, end, score = words[first].start, words[after - 1].end, round(exact_score, 4)
-        if type_name in wanted and score >= options.get("min_score", 0):
-            spans.append(Span(start, end, text[start:end], type_name, score))
-    return Result(tuple(spans), domain.name, domain.version, "llm")
+        reading = inquiry.read(inquiry.words[window.start : window.stop], inquiry.hints(window))
+        if inquiry.wants_llm(reading):
+            doubtful[len(found)] = reading
+        found.append(reading.tagging.mentions)
+    # The tagger has seen the whole text by now, so it can answer whenever the time is up.
+    for at, reading in doubtful.items():
+        found[at] = _with_llm(inquiry, llm, reading)
+    mentions = with_patterns(join_windows(windows, found), inquiry.matches, inquiry.expected)
+    return inquiry.result([_span(inquiry, m) for m in mentions if inquiry.keeps(m)])
+
+
+def _with_llm(inquiry: Inquiry, llm: Llm, reading: Reading) -> Sequence[Mention]:
+    question = inquiry.question(reading)
+    pairs = inquiry.consult(lambda: llm.answer(question))
+    if pairs is None:
+        return reading.tagging.mentions
+    mentions = align(question.pieces, pairs, question.draft)
+    return (
+        mentions if inquiry.engine == "llm" else inquiry.domain.referee.combine(reading, mentions)
+    )
+
+
+def _span(inquiry: Inquiry, mention: Mention) -> Span:
+    first, after, type_name, _ = mention
+    start, end = inquiry.words[first].start, inquiry.words[after - 1].end
+    knowledge = inquiry.domain.knowledge
+    identity = knowledge.identify(inquiry.matches, first, after, type_name, inquiry.words)
+    return Span(start, end, inquiry.text[start:end], type_name, shown_score(mention), *identity)

@@ -1,52 +1,96 @@
 """What an extraction returns, through every interface."""
 
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass
-from typing import Any
+from dataclasses import dataclass, field
+from typing import Any, Literal, TypedDict
 
 from wraner.errors import WranerError
 from wraner.formats.files import json_line
 
+AnsweredBy = Literal["tagger", "llm", "tagger+llm"]
+Fallback = Literal["budget", "overloaded", "llm_failed"]
+
 
 @dataclass(frozen=True)
 class Span:
-    """One mention. Offsets count code points of the text as sent, end exclusive."""
+    """One mention. Offsets count code points of the text as sent, end exclusive.
+
+    `value` is its canonical form and `id` its catalogue entry's, where the domain knows them.
+    """
 
     start: int
     end: int
     text: str
     type: str
     score: float
+    value: str | None = None
+    id: str | None = None
+
+
+@dataclass(frozen=True)
+class Name:
+    """One member of a name set. The task `names` gives it no type."""
+
+    text: str
+    type: str | None
+    score: float
+    value: str | None = None
+    id: str | None = None
+
+
+class Explanation(TypedDict):
+    """The retrieved examples, best first, the domain's matches, and each stage's time."""
+
+    examples: list[dict[str, Any]]
+    matches: list[dict[str, Any]]
+    ms: dict[str, float]
 
 
 @dataclass(frozen=True)
 class Result:
-    """`spans` are in text order and never overlap."""
+    """`spans` are in text order and never overlap. A name-set task gives `names` in their place.
+
+    `fallback` says why `auto` had to do without the LLM, where it would have consulted it.
+    """
 
     spans: tuple[Span, ...]
     domain: str
     version: int
-    engine: str
+    engine: AnsweredBy
+    fallback: Fallback | None = None
+    names: tuple[Name, ...] | None = None
+    explain: Explanation | None = field(default=None, compare=False)
 
     @property
     def entities(self) -> dict[str, list[str]]:
         """Each type's unique names, in order of first mention."""
         names: dict[str, dict[str, None]] = {}
-        for span in self.spans:
-            names.setdefault(span.type, {})[span.text] = None
+        for entity in self.names or self.spans:
+            if entity.type is not None:
+                names.setdefault(entity.type, {})[entity.text] = None
         return {type_name: list(unique) for type_name, unique in names.items()}
 
     def to_json(self) -> dict[str, Any]:
-        spans = [asdict(span) for span in self.spans]
-        return {"entities": self.entities, **vars(self), "spans": spans}
+        about = {key: value for key, value in _known(self).items() if key not in ("spans", "names")}
+        if self.names is not None:
+            return {"names": list(map(_known, self.names)), **about}
+        return {"entities": self.entities, "spans": list(map(_known, self.spans)), **about}
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> "Result":
-        """Keys that a newer server adds are left out."""
-        spans = tuple(
-            Span(**{key: span[key] for key in Span.__annotations__}) for span in data["spans"]
-        )
-        return cls(spans, data["domain"], data["version"], data["engine"])
+        spans = tuple(Span(**_fields(Span, span)) for span in data.get("spans", ()))
+        names = tuple(Name(**_fields(Name, name)) for name in data.get("names", ()))
+        found = {"spans": spans, "names": names if "names" in data else None}
+        return cls(**_fields(cls, data) | found)
+
+
+def _known(record: object) -> dict[str, Any]:
+    return {key: value for key, value in vars(record).items() if value is not None}
+
+
+def _fields(kind: type, data: dict[str, Any]) -> dict[str, Any]:
+    """Keys that a newer server adds are left out."""
+    return {key: data.get(key) for key in kind.__annotations__}
 
 
 Outcome = Result | WranerError

@@ -10,11 +10,10 @@ import psutil
 from pydantic import BeforeValidator, Field
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
-from wraner.errors import NotFoundError
 from wraner.validation import validating
 
-SHIPPED_ADAPTER = Path(__file__).parent / "adapter"
-DEFAULT_ENCODER = "FacebookAI/roberta-base"
+SHIPPED_ADAPTER = Path(__file__).parent / "weights" / "llm"
+SHIPPED_ENCODER_ADAPTER = Path(__file__).parent / "weights" / "encoder"
 
 Strategy = Literal["word", "sentence", "random"]
 Precision = Literal["int8", "float32"]
@@ -56,6 +55,7 @@ class Settings(BaseSettings):
     word_vectors: Path | None = None
     retrieval: Strategy = "word"
     k: int = Field(default=4, ge=0, le=32)
+    study: bool = True
     threads: int = Field(default_factory=_default_threads, ge=1)
 
     @classmethod
@@ -63,13 +63,15 @@ class Settings(BaseSettings):
         with validating("bad setting"):
             return cls(**{name: value for name, value in given.items() if value is not None})
 
+    @property
+    def llm_names(self) -> list[str | None]:
+        """None names the default LLM, the one of `adapter`."""
+        return [None, *self.llms]
+
     def for_llm(self, name: str | None) -> "Settings":
-        """The settings that load one of `llms`, on its own base. None names the default LLM."""
+        """The settings that load one of `llms`, on its own base."""
         if name is None:
             return self
-        if name not in self.llms:
-            known = ", ".join(self.llms) or "none"
-            raise NotFoundError(f"no LLM {name!r:.80}; the setting llms names {known}")
         return self.model_copy(update={"adapter": self.llms[name], "base": None})
 
     def as_environment(self) -> dict[str, str]:

@@ -4,26 +4,30 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 from typing import Any, get_args
 
-from wraner.options import Engine
+from wraner.cli.domain_arguments import add_push_arguments
+from wraner.options import Engine, Task
 from wraner.server.addresses import Addresses
 
 _STORE = {"store": "SQLite file that holds the domains"}
 _MODEL_SETTINGS = {
     "cache": "folder for converted models",
     "adapter": "folder of a LoRA adapter, in place of the shipped one",
+    "llms": "more LLMs for domains to pin: NAME=FOLDER,NAME=FOLDER",
     "base": "hub name or folder of the adapter's base model",
     "precision": "int8 or float32",
-    "encoder": "hub name or folder of the encoder that gives word vectors",
-    "word_vectors": "word2vec, GloVe or fastText file, in place of the encoder",
+    "encoder_adapter": "folder of the encoder's LoRA adapter, in place of the shipped one",
+    "encoder": "hub name or folder of the tagger's encoder",
+    "word_vectors": "word2vec, GloVe or fastText file, in place of the encoder in retrieval",
     "retrieval": "word, sentence or random",
     "k": "examples in a prompt",
     "threads": "processor threads for each model",
 }
 _SETTINGS = _STORE | _MODEL_SETTINGS
+_SERVER_SETTINGS = _SETTINGS | {"study": "true or false: learn where `auto` should ask the LLM"}
 
 
 def given_settings(arguments: Namespace) -> dict[str, str]:
-    return {name: value for name in _SETTINGS if (value := getattr(arguments, name, None))}
+    return {name: value for name in _SERVER_SETTINGS if (value := getattr(arguments, name, None))}
 
 
 def parser() -> ArgumentParser:
@@ -32,7 +36,9 @@ def parser() -> ArgumentParser:
 
     _command(commands, "demo", "demo.run", "serve a sample domain and query it", _MODEL_SETTINGS)
 
-    serve = _command(commands, "serve", "serve.run", "serve all domains over gRPC", _SETTINGS)
+    serve = _command(
+        commands, "serve", "serve.run", "serve all domains over gRPC", _SERVER_SETTINGS
+    )
     for name, default in Addresses._field_defaults.items():
         serve.add_argument(_flag(name), type=type(default), default=default, help=f"({default})")
 
@@ -45,9 +51,7 @@ def parser() -> ArgumentParser:
     extract.add_argument(
         "--input", type=Path, metavar="FILE", help="text lines or JSON Lines; - is standard input"
     )
-    extract.add_argument(
-        "--type", action="append", dest="types", help="keep only this type; may be repeated"
-    )
+    _extract_options(extract)
 
     evaluate = _command(commands, "eval", "evaluate.run", "score on labelled texts", _SETTINGS)
     _request_arguments(evaluate)
@@ -72,13 +76,7 @@ def parser() -> ArgumentParser:
 
 def _domain_commands(domain: ArgumentParser) -> None:
     commands = domain.add_subparsers(required=True, metavar="COMMAND")
-    push = _command(commands, "push", "domain.push", "store a new version", _STORE)
-    push.add_argument("name", metavar="NAME")
-    push.add_argument("--types", type=Path, metavar="FILE", help="JSON or YAML definitions")
-    push.add_argument(
-        "--examples", type=Path, action="extend", nargs="+", metavar="FILE", help="JSON Lines"
-    )
-    push.add_argument("--append", action="store_true", help="add to the parts, not replace them")
+    add_push_arguments(_command(commands, "push", "domain.push", "store a new version", _STORE))
     listing = _command(commands, "list", "domain.list_all", "list the domains", _STORE)
     show = _command(commands, "show", "domain.show", "describe a domain's types", _STORE)
     export = _command(commands, "export", "domain.export", "print a domain's examples", _STORE)
@@ -94,6 +92,22 @@ def _request_arguments(command: ArgumentParser) -> None:
     command.add_argument("--server", metavar="HOST:PORT", help="(work in this process)")
     command.add_argument("--engine", help=" or ".join(get_args(Engine)))
     command.add_argument("--min-score", type=float, help="drop spans that score less")
+    command.add_argument("--budget-ms", type=float, help="then `auto` does without the LLM")
+
+
+def _extract_options(extract: ArgumentParser) -> None:
+    extract.add_argument("--task", help=f"one of {', '.join(get_args(Task))}")
+    extract.add_argument(
+        "--explain", action="store_true", default=None, help="add the evidence and the timings"
+    )
+    repeated = extract.add_argument_group("options that may be repeated")
+    for flag, option, metavar, meaning in (
+        ("--expect", "expect", "TYPE", "favour this type, which was just asked for"),
+        ("--context", "context", "TURN", "an earlier turn, oldest first"),
+        ("--type", "types", "TYPE", "keep only this type"),
+        ("--name", "names", "WORDS", "type this name, in place of finding spans"),
+    ):
+        repeated.add_argument(flag, action="append", dest=option, metavar=metavar, help=meaning)
 
 
 def _command(

@@ -55,9 +55,10 @@ class AsyncClient:
         for call in calls(domain, check_many(texts), checked, timeout_s, self._retries):
             while call.pending:
                 try:
-                    call.answered(await self._triton.infer(**call.arguments()))
+                    pause_s = call.answered(await self._triton.infer(**call.arguments()))
                 except InferenceServerException as failure:
-                    await asyncio.sleep(call.failed(failure))
+                    pause_s = call.failed(failure)
+                await asyncio.sleep(pause_s)
             outcomes += call.outcomes
             if not return_errors and any(isinstance(o, WranerError) for o in call.outcomes):
                 break

@@ -42,7 +42,8 @@ class Client(Extracts):
         for call in calls(domain, texts, options, timeout_s, self._retries):
             while call.pending:
                 try:
-                    call.answered(self._triton.infer(**call.arguments()))
+                    pause_s = call.answered(self._triton.infer(**call.arguments()))
                 except InferenceServerException as failure:
-                    time.sleep(call.failed(failure))
+                    pause_s = call.failed(failure)
+                time.sleep(pause_s)
             yield from call.outcomes

@@ -12,7 +12,7 @@ from tritonclient.utils import InferenceServerException
 
 from wraner import errors, limits
 from wraner.deadline import Deadline
-from wraner.options import Options
+from wraner.options import Options, options_json
 from wraner.results import Outcome, Result
 
 DEFAULT_ADDRESS = "127.0.0.1:8001"
@@ -24,6 +24,7 @@ _BASE_TIMEOUT_S, _TIMEOUT_S_PER_CHAR = 60, 0.02
 # The server should end a late request itself: this Triton can crash when gRPC cancels one.
 _GRACE_S = 2
 _FIRST_PAUSE_S, _LONGEST_PAUSE_S = 0.2, 5
+_WORTH_RETRYING = errors.OverloadedError, errors.UnavailableError
 _BY_STATUS = {
     "StatusCode.UNAVAILABLE": errors.UnavailableError,
     "StatusCode.DEADLINE_EXCEEDED": errors.DeadlineError,
@@ -47,52 +48,56 @@ class Call:
     def __init__(
         self, domain: str, texts: Sequence[str], options: Options, deadline: Deadline, retries: int
     ) -> None:
-        self._outcomes = [_refusal(text) for text in texts]
-        rows = [text for text, refusal in zip(texts, self._outcomes, strict=True) if not refusal]
+        self._domain = limits.check_text(domain, "the domain name")
+        self._options = options_json(options)
+        self._outcomes = {at: error for at, text in enumerate(texts) if (error := _refusal(text))}
+        self.pending = {at: text for at, text in enumerate(texts) if at not in self._outcomes}
         if deadline == Deadline():
-            deadline = Deadline.after(_BASE_TIMEOUT_S + _TIMEOUT_S_PER_CHAR * sum(map(len, rows)))
+            rows = self.pending.values()
+            chars = sum(map(len, rows)) + len(rows) * len(self._options)
+            deadline = Deadline.after(_BASE_TIMEOUT_S + _TIMEOUT_S_PER_CHAR * chars)
         self._deadline = deadline
         self._pauses = (min(_FIRST_PAUSE_S * 2**at, _LONGEST_PAUSE_S) for at in range(retries))
-        self._inputs = [
-            _column("domain", [limits.check_text(domain, "the domain name")] * len(rows)),
-            _column("text", rows),
-            _column("options", [json.dumps(options)] * len(rows)),
-        ]
-
-    @property
-    def pending(self) -> bool:
-        return None in self._outcomes
 
     @property
     def outcomes(self) -> list[Outcome]:
-        return [outcome for outcome in self._outcomes if outcome]
+        return [self._outcomes[at] for at in sorted(self._outcomes)]
 
     def arguments(self) -> dict[str, Any]:
         left_s = max(self._deadline.seconds_left(), 1e-6)
+        texts = list(self.pending.values())
         return {
             "model_name": "ner",
-            "inputs": self._inputs,
+            "inputs": [
+                _column("domain", [self._domain] * len(texts)),
+                _column("text", texts),
+                _column("options", [self._options] * len(texts)),
+            ],
             "timeout": round(left_s * 1e6),
             "client_timeout": left_s + _GRACE_S,
         }
 
-    def answered(self, reply: InferResult) -> None:
-        self._fill(_parse(json.loads(row)) for row in reply.as_numpy("result").ravel())
+    def answered(self, reply: InferResult) -> float:
+        """The seconds to wait before the rows that are still pending are sent again."""
+        return self._take([_parse(json.loads(row)) for row in reply.as_numpy("result").ravel()])
 
     def failed(self, failure: InferenceServerException) -> float:
-        """The seconds to wait before the next try. If none is to come, the call is settled."""
+        """As `answered`, for an error that is every row's."""
         message = failure.message()
         kind = _BY_STATUS.get(failure.status(), errors.WranerError)
-        error = errors.from_coded(message) or kind(message)
-        if isinstance(error, errors.OverloadedError | errors.UnavailableError):
-            pause_s = next(self._pauses, 0) * random.uniform(0.7, 1.3)
-            if 0 < pause_s < self._deadline.seconds_left():
-                return pause_s
-        self._fill(error for _ in self._outcomes)
-        return 0
+        return self._take([errors.from_coded(message) or kind(message)] * len(self.pending))
 
-    def _fill(self, answers: Iterator[Outcome]) -> None:
-        self._outcomes = [outcome or next(answers) for outcome in self._outcomes]
+    def _take(self, answers: Sequence[Outcome]) -> float:
+        """A full LLM queue refuses single rows, so each row is retried on its own account."""
+        self._outcomes.update(zip(self.pending, answers, strict=True))
+        pause_s = next(self._pauses, 0) * random.uniform(0.7, 1.3)
+        may_retry = 0 < pause_s < self._deadline.seconds_left()
+        self.pending = {
+            at: text
+            for at, text in self.pending.items()
+            if may_retry and isinstance(self._outcomes[at], _WORTH_RETRYING)
+        }
+        return pause_s if self.pending else 0
 
 
 def calls(
@@ -113,8 +118,7 @@ def _refusal(text: str) -> Outcome | None:
 
 def _column(name: str, values: Sequence[str]) -> InferInput:
     column = InferInput(name, [len(values), 1], "BYTES")
-    if values:
-        column.set_data_from_numpy(np.array([[value.encode()] for value in values], object))
+    column.set_data_from_numpy(np.array([[value.encode()] for value in values], object))
     return column
 
 

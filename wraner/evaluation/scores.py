@@ -9,7 +9,9 @@ from wraner.results import Span
 
 
 class Score(NamedTuple):
-    correct: int
+    """`correct` can hold halves, where a scheme gives those for a near miss."""
+
+    correct: float
     predicted: int
     gold: int
 

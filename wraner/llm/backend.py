@@ -39,3 +39,8 @@ class Pair(NamedTuple):
 class Llm(Protocol):
     def answer(self, question: Question) -> list[Pair]:
         """The mentions in text order. Safe to call from several threads."""
+
+
+class ClassifyingLlm(Llm, Protocol):
+    def classify(self, question: Question, names: Sequence[Sequence[str]]) -> list[Pair]:
+        """One pair for each name, given as pieces. With no types listed, the LLM makes them up."""

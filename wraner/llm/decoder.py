@@ -35,7 +35,7 @@ def decode(
         guessed = guess(grammar)
         states = runtime.extend([*prompt, *grammar.tokens[fed:], *guessed], len(guessed) + 1)
         for accepted, state in enumerate(states):
-            token, probability = _choose(runtime, state, grammar.allowed())
+            token, probability = choose(runtime, state, grammar.allowed())
             grammar.advance(token)
             probabilities.append(probability)
             if accepted == len(guessed) or token != guessed[accepted] or not grammar.readings:
@@ -50,7 +50,8 @@ def decode(
     ]
 
 
-def _choose(runtime: Runtime, state: Floats, allowed: Sequence[int]) -> tuple[int, float]:
+def choose(runtime: Runtime, state: Floats, allowed: Sequence[int]) -> tuple[int, float]:
+    """The likeliest allowed token, and its probability among them."""
     if len(allowed) == 1:
         return allowed[0], 1
     logits = runtime.logits(state, allowed)

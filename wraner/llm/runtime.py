@@ -3,6 +3,7 @@
 import json
 import math
 from collections.abc import Sequence
+from functools import cached_property
 from itertools import pairwise
 from pathlib import Path
 from typing import Protocol
@@ -80,8 +81,17 @@ class OnnxLlama:
 
     def logits(self, state: Floats, tokens: Sequence[int]) -> Floats:
         # Not `@`, which would wake BLAS threads to spin on the runtime's cores.
-        scores: Floats = np.einsum("ij,j", self._output[tokens].astype(np.float32), state)
+        scores: Floats
+        if len(tokens) > len(self._output) // 4:
+            scores = np.einsum("ij,j", self._whole_output, state)[tokens]
+        else:
+            scores = np.einsum("ij,j", self._output[tokens].astype(np.float32), state)
         return scores
+
+    @cached_property
+    def _whole_output(self) -> Floats:
+        """Only open types need it. Converting it for each token would outweigh the model's pass."""
+        return np.asarray(self._output, np.float32)
 
     def _run(self, tokens: Sequence[int], wanted: int) -> Floats:
         length = self._length + len(tokens)

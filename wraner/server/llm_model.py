@@ -2,61 +2,81 @@
 
 import hmac
 import json
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import triton_python_backend_utils as backend
 
-from wraner.deadline import Deadline
-from wraner.errors import DeadlineError, ForbiddenError, WranerError, from_coded
+from wraner.errors import ForbiddenError, WranerError, from_coded, named
 from wraner.llm.backend import Pair, Question
 from wraner.models.loading import load_llm
 from wraner.server.handover import Handover
-from wraner.server.tensors import column, named, read_column, reply
+from wraner.server.tensors import column, read_column, reply
 from wraner.settings import Settings
 
 
 class LlmModel:
     def initialize(self, _: dict[str, str]) -> None:
         self._secret = Handover.from_environment().secret.encode()
-        self._llm = load_llm(Settings.load())
+        settings = Settings.load()
+        self._llms = {name: load_llm(settings.for_llm(name)) for name in settings.llm_names}
+        # `ner` asks each LLM one question at a time, so a small one never waits for a large one.
+        self._workers = ThreadPoolExecutor(len(self._llms))
         # Warm-up: Triton reports ready only once this returns.
-        self._llm.answer(Question({"thing": ""}, [], [" warm", " up"] * 32))
+        for llm in self._llms.values():
+            llm.answer(Question({"thing": ""}, [], [" warm", " up"] * 32))
 
     def execute(self, requests: list[Any]) -> None:
-        """Each request of a batch is answered as soon as it is decoded."""
         for request in requests:
-            answer: list[str] | WranerError
+            sender = request.get_response_sender()
             try:
-                answer = self._answers(request)
+                self._check_caller(request)
+                self._workers.submit(self._reply, sender, read_column(request, "question") or [])
             except Exception as error:
-                answer = named(error)
-            reply(request.get_response_sender(), "answer", answer)
+                reply(sender, "answer", named(error))
 
-    def _answers(self, request: Any) -> list[str]:
+    def finalize(self) -> None:
+        self._workers.shutdown()
+
+    def _check_caller(self, request: Any) -> None:
         # Triton restricts callers by API, not by model, so anyone who may call `ner` gets here.
-        parameters = json.loads(request.parameters())
-        if not hmac.compare_digest(str(parameters.get("secret")).encode(), self._secret):
+        secret = str(json.loads(request.parameters()).get("secret"))
+        if not hmac.compare_digest(secret.encode(), self._secret):
             raise ForbiddenError("the model `llm` is internal; call `ner`")
-        Deadline(float(parameters["deadline"])).check()
-        questions = map(json.loads, read_column(request, "question") or [])
-        return [json.dumps(self._llm.answer(Question.from_json(data))) for data in questions]
+
+    def _reply(self, sender: Any, rows: list[bytes]) -> None:
+        answer: list[str] | WranerError
+        try:
+            answer = [json.dumps(self._pairs(*json.loads(row))) for row in rows]
+        except Exception as error:
+            answer = named(error)
+        reply(sender, "answer", answer)
+
+    def _pairs(self, name: str | None, data: Any, names: list[list[str]] | None) -> list[Pair]:
+        llm, question = self._llms[name], Question.from_json(data)
+        return llm.answer(question) if names is None else llm.classify(question, names)
 
 
 class RemoteLlm:
-    """The `llm` model, on behalf of one request to `ner`."""
+    """One of the `llm` model's LLMs, as `ner` sees it. It belongs to no single request."""
 
-    def __init__(self, secret: str, deadline: Deadline, sender: Any) -> None:
-        self._parameters = {"secret": secret, "deadline": repr(deadline.moment)}
-        self._sender = sender
+    def __init__(self, secret: str, name: str | None) -> None:
+        self._secret = secret
+        self._name = name
 
     def answer(self, question: Question) -> list[Pair]:
-        if self._sender.is_cancelled():
-            raise DeadlineError("the caller has cancelled the request")
+        return self._call(question, None)
+
+    def classify(self, question: Question, names: Sequence[Sequence[str]]) -> list[Pair]:
+        return self._call(question, names)
+
+    def _call(self, question: Question, names: Sequence[Sequence[str]] | None) -> list[Pair]:
         response = backend.InferenceRequest(
             model_name="llm",
-            inputs=[column("question", [json.dumps(question)])],
+            inputs=[column("question", [json.dumps([self._name, question, names])])],
             requested_output_names=["answer"],
-            parameters=self._parameters,
+            parameters={"secret": self._secret},
             preferred_memory=backend.PreferredMemory(backend.TRITONSERVER_MEMORY_CPU),
         ).exec()
         if response.has_error():

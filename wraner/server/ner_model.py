@@ -5,18 +5,19 @@ from contextlib import ExitStack
 from threading import BoundedSemaphore
 from typing import Any
 
-from wraner import limits, pipeline
+from wraner import limits
 from wraner.deadline import Deadline
-from wraner.domains.prepared import PreparedDomains
+from wraner.domains.shelf import PreparedDomains
 from wraner.domains.store import Store
-from wraner.errors import InvalidError, OverloadedError, WranerError
+from wraner.errors import InvalidError, OverloadedError, WranerError, named
 from wraner.formats.files import parse_json
-from wraner.models.loading import load_embedder
+from wraner.llm.queue import LlmQueue
 from wraner.options import check_options
 from wraner.results import Outcome, outcome_line
 from wraner.server.handover import Handover
 from wraner.server.llm_model import RemoteLlm
-from wraner.server.tensors import named, read_column, reply
+from wraner.server.tensors import read_column, reply
+from wraner.service import Service
 from wraner.settings import Settings
 
 # Long enough to index a few hundred examples. A larger push takes over when it is ready.
@@ -29,11 +30,12 @@ class NerModel:
     def initialize(self, _: dict[str, str]) -> None:
         settings = Settings.load()
         self._handover = Handover.from_environment()
-        embedder = load_embedder(settings)
-        # Warm-up: Triton reports ready only once this returns.
-        embedder.embed([" warm", " up"] * 32)
-        store = Store(settings.store)
-        self._domains = PreparedDomains(store, embedder, settings, _NEW_VERSION_PATIENCE_S)
+        domains = PreparedDomains(Store(settings.store), settings, _NEW_VERSION_PATIENCE_S)
+        # Triton reports ready only once this returns.
+        domains.warm_up()
+        llms = {name: RemoteLlm(self._handover.secret, name) for name in settings.llm_names}
+        queues = {name: LlmQueue.of(llm) for name, llm in llms.items()}
+        self._service = Service(domains, queues, study=settings.study, refuse_when_full=True)
         self._places = BoundedSemaphore(limits.REQUESTS_IN_FLIGHT)
         self._workers = ThreadPoolExecutor(limits.REQUESTS_IN_FLIGHT)
 
@@ -52,6 +54,7 @@ class NerModel:
 
     def finalize(self) -> None:
         self._workers.shutdown()
+        self._service.close()
 
     def _admit(self, admission: ExitStack) -> None:
         admission.enter_context(self._handover.request_in_flight())
@@ -63,14 +66,13 @@ class NerModel:
         self, sender: Any, rows: list[Row], deadline: Deadline, admission: ExitStack
     ) -> None:
         with admission:
-            llm = RemoteLlm(self._handover.secret, deadline, sender)
-            outcomes = [self._outcome(row, llm, deadline) for row in rows]
+            outcomes = [self._outcome(row, sender, deadline) for row in rows]
             if len(outcomes) == 1 and isinstance(outcomes[0], WranerError):
                 reply(sender, "result", outcomes[0])
             else:
                 reply(sender, "result", [outcome_line(outcome) for outcome in outcomes])
 
-    def _outcome(self, row: Row, llm: RemoteLlm, deadline: Deadline) -> Outcome:
+    def _outcome(self, row: Row, sender: Any, deadline: Deadline) -> Outcome:
         try:
             name = _decode(row[0], "the domain name", limits.NAME_CHARS)
             text = _decode(row[1], "text", limits.TEXT_CHARS)
@@ -78,8 +80,7 @@ class NerModel:
             if isinstance(given, InvalidError):
                 raise InvalidError(f"options are {given}")
             options = check_options(given)
-            domain = self._domains.latest(name, deadline)
-            return pipeline.extract(domain, llm, text, options, deadline)
+            return self._service.extract(name, text, options, deadline, sender.is_cancelled)
         except Exception as error:
             return named(error)
 

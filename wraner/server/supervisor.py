@@ -33,9 +33,9 @@ class Server:
             health = stack.enter_context(health_server(self.addresses, self._ready.is_set))
             threading.Thread(target=health.serve_forever, args=[0.1], daemon=True).start()
             stack.callback(health.shutdown)
-            if not self._settings.word_vectors:
-                prepare_encoder(self._settings)
-            prepare_llm(self._settings)
+            prepare_encoder(self._settings)
+            for name in self._settings.llm_names:
+                prepare_llm(self._settings.for_llm(name))
             stack.enter_context(self._running)
             self._start()
             self._whole = stack.pop_all()

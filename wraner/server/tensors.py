@@ -1,7 +1,5 @@
 """Strings and errors in and out of Triton's Python backend. Importable only inside it."""
 
-import logging
-import traceback
 from collections.abc import Sequence
 from typing import Any
 
@@ -9,8 +7,6 @@ import numpy as np
 import triton_python_backend_utils as backend
 
 from wraner.errors import WranerError
-
-log = logging.getLogger(__name__)
 
 # By name: Triton adds its classes to the module only after it has imported the model.
 _STATUS = {
@@ -37,12 +33,3 @@ def reply(sender: Any, name: str, answer: Sequence[str] | WranerError) -> None:
     else:
         response = backend.InferenceResponse([column(name, answer)])
     sender.send(response, flags=backend.TRITONSERVER_RESPONSE_COMPLETE_FINAL)
-
-
-def named(error: Exception) -> WranerError:
-    """An unexpected error is logged without its message, which may quote a customer."""
-    if isinstance(error, WranerError):
-        return error
-    kind = type(error).__name__
-    log.error("%s in\n%s", kind, "".join(traceback.format_tb(error.__traceback__)))
-    return WranerError(f"the server failed with {kind}; its log says where")

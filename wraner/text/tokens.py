@@ -35,6 +35,13 @@ class PieceTokenizer:
     def encode_all(self, pieces: Iterable[str]) -> list[int]:
         return [token for piece in pieces for token in self.encode(piece)]
 
+    def decode(self, tokens: Iterable[int]) -> str:
+        return str(self._tokenizer.decode(list(tokens)))
+
+    def vocabulary(self) -> list[str]:
+        """Each token's text."""
+        return [self.decode([token]) for token in range(self._tokenizer.get_vocab_size())]
+
     def _encode(self, piece: str) -> Tokens:
         ids = self._tokenizer.encode(_ANCHOR + piece, add_special_tokens=False).ids
         return tuple(ids[self._anchor_length :])
