@@ -94,7 +94,7 @@ def _type_names(
     return names or list({span.type for example in examples or () for span in example.entities})
 
 
-def _knowledge_rows(domain: Domain, name: str) -> Iterator[list[object]]:
+def _knowledge_rows(domain: Domain, name: str) -> Iterator[Sequence[object]]:
     rules = domain.rules.get(name, TypeRules())
     yield from ([name, "pattern", pattern] for pattern in rules.patterns)
     if rules.synonyms:
