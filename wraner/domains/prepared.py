@@ -1,108 +1,98 @@
-"""Domains made ready to answer from. All of it is derived from the store, and lives in memory."""
+"""A domain made ready to answer from. All of it is derived from the store, and lives in memory."""
 
-import threading
-from collections.abc import Iterator, Sequence
-from concurrent.futures import Future
-from typing import NamedTuple
-
-from cachetools import LRUCache
+from collections.abc import Collection, Iterator, Sequence
+from functools import partial
 
 from wraner.arrays import Floats
-from wraner.deadline import Deadline
 from wraner.domains.model import Domain
-from wraner.domains.store import Store
-from wraner.errors import DeadlineError
+from wraner.hints import NO_HINTS, Hints
+from wraner.knowledge.knowledge import Knowledge
 from wraner.llm.backend import Question
-from wraner.llm.drafter import Drafter
+from wraner.llm.prompt import type_piece
+from wraner.referee import Reading, Referee, Trial
+from wraner.retrieval.encoder import RETRIEVAL_LAYER, Encoder
 from wraner.retrieval.index import ExampleIndex, WordEmbedder
 from wraner.settings import Settings
-from wraner.text.passages import example_passages
-
-_DOMAINS_HELD = 64
+from wraner.tagger.evidence import Sample
+from wraner.tagger.selection import to_learn_from
+from wraner.tagger.tagger import Tagger
+from wraner.tagger.tagging import Tagging
+from wraner.text.passages import Passage, example_passages
+from wraner.text.words import split_words
 
 
 class PreparedDomain:
-    def __init__(self, domain: Domain, embedder: WordEmbedder, settings: Settings) -> None:
-        self.name, self.version, self.types = domain.name, domain.version, domain.types
-        self._embedder = embedder
-        self._k = settings.k
-        self._drafter = Drafter(domain.types)
+    def __init__(
+        self,
+        domain: Domain,
+        encoder: Encoder,
+        settings: Settings,
+        word_vectors: WordEmbedder | None = None,
+    ) -> None:
+        """`word_vectors` take the encoder's place in retrieval."""
+        self.name, self.version = domain.name, domain.version
+        # In one order, so that the owner's cannot change a result.
+        self.types = dict(sorted(domain.types.items(), key=lambda item: type_piece(item[0])))
+        self.rules, self.pins = domain.rules, domain.pins
+        self.knowledge = Knowledge(domain, settings.cache)
+        self._encoder, self._word_vectors = encoder, word_vectors
+        self._k = settings.k if domain.pins.k is None else domain.pins.k
         # Copies of one example would take several of the prompt's few places.
         passages = list(
             dict.fromkeys(p for example in domain.examples for p in example_passages(example))
         )
+        samples = {at: self._sample(passages[at]) for at in to_learn_from(passages, self.types)}
+        self._tagger = Tagger(encoder, self.types, list(samples.values()), settings.threads)
 
-        def word_vectors() -> Iterator[Floats]:
-            for passage in passages:
-                vectors = embedder.embed(passage.pieces)
-                self._drafter.learn(passage, vectors)
-                yield vectors
+        def keys() -> Iterator[Floats]:
+            for at, passage in enumerate(passages):
+                yield self._keys(passage.pieces, samples[at].vectors if at in samples else None)
 
-        self._index = ExampleIndex(passages, word_vectors(), settings.retrieval)
-        self._drafter.fit()
+        self._index = ExampleIndex(passages, keys(), settings.retrieval)
+        trials = [
+            Trial(self._held_out(tagging, at, passages[at]), passages[at].mentions)
+            for at, tagging in zip(samples, self._tagger.held_out, strict=False)
+        ]
+        self.referee = Referee(self.types, passages, trials, bool(encoder.definition_weights))
 
-    def question(self, pieces: Sequence[str]) -> Question:
-        if not self._index.passages:
-            return Question(self.types, [], pieces)
-        vectors = self._embedder.embed(pieces)
-        examples = [self._index.passages[at] for at in self._index.retrieve(vectors, self._k)]
-        return Question(self.types, examples, pieces, self._drafter.draft(vectors))
+    def read(self, pieces: Sequence[str], hints: Hints = NO_HINTS) -> Reading:
+        vectors = self._encoder.encode(pieces, hints.context)
+        sample = Sample(Passage(tuple(pieces)), vectors, hints.matches)
+        tag = partial(self._tagger.tag, sample, hints.expected)
+        return Reading(tag, partial(self._question, pieces, vectors, hints, ()))
 
+    def _sample(self, passage: Passage) -> Sample:
+        vectors = self._encoder.encode(passage.pieces)
+        return Sample(passage, vectors, self._hints(passage).matches)
 
-class _Slot(NamedTuple):
-    """`previous` answers in place of a `future` that is not done by `patience`."""
+    def _hints(self, passage: Passage) -> Hints:
+        if not self.knowledge.types:
+            return NO_HINTS
+        text = "".join(passage.pieces)
+        words = split_words(text)
+        # A word that was cut short or normalised may not split the same way again.
+        same = len(words) == len(passage.pieces)
+        return Hints(matches=tuple(self.knowledge.matches(text, words)) if same else ())
 
-    version: int
-    future: Future[PreparedDomain]
-    patience: Deadline
-    previous: PreparedDomain | None
+    def _held_out(self, tagging: Tagging, number: int, passage: Passage) -> Reading:
+        def question(tagging: Tagging) -> Question:
+            return self._question(passage.pieces, None, self._hints(passage), [number], tagging)
 
+        return Reading(lambda: tagging, question)
 
-class PreparedDomains:
-    """Prepares each version once, on a thread of its own, so other domains keep answering."""
+    def _keys(self, pieces: Sequence[str], vectors: Floats | None) -> Floats:
+        if self._word_vectors or vectors is None:
+            return (self._word_vectors or self._encoder).embed(pieces)
+        return vectors[:, RETRIEVAL_LAYER]
 
-    def __init__(
+    def _question(
         self,
-        store: Store,
-        embedder: WordEmbedder,
-        settings: Settings,
-        patience_s: float | None = None,
-    ) -> None:
-        """After `patience_s` of work on a new version, requests get the old one meanwhile."""
-        self._store = store
-        self._embedder = embedder
-        self._settings = settings
-        self._patience_s = patience_s
-        self._slots: LRUCache[str, _Slot] = LRUCache(_DOMAINS_HELD)
-        self._lock = threading.Lock()
-
-    def latest(self, name: str, deadline: Deadline) -> PreparedDomain:
-        _, future, patience, previous = self._slot(name)
-        try:
-            return future.result((min(patience, deadline) if previous else deadline).seconds_left())
-        except TimeoutError:
-            if previous:
-                return previous
-            raise DeadlineError(f"the examples of {name!r} are still being indexed") from None
-
-    def _slot(self, name: str) -> _Slot:
-        """The store is asked each time: a request made after a push sees that push."""
-        with self._lock:
-            version = self._store.latest_version(name)
-            slot = self._slots.get(name)
-            failed = slot and slot.future.done() and slot.future.exception()
-            if slot and slot.future.done() and not failed:
-                slot = slot._replace(previous=slot.future.result())
-            if not slot or failed or slot.version != version:
-                patience = Deadline.after(self._patience_s)
-                slot = _Slot(version, Future(), patience, slot.previous if slot else None)
-                threading.Thread(target=self._prepare, args=(name, slot), daemon=True).start()
-            self._slots[name] = slot
-            return slot
-
-    def _prepare(self, name: str, slot: _Slot) -> None:
-        try:
-            domain = self._store.get(name, slot.version)
-            slot.future.set_result(PreparedDomain(domain, self._embedder, self._settings))
-        except Exception as error:
-            slot.future.set_exception(error)
+        pieces: Sequence[str],
+        vectors: Floats | None,
+        hints: Hints,
+        exclude: Collection[int],
+        tagging: Tagging,
+    ) -> Question:
+        numbers = self._index.retrieve(self._keys(pieces, vectors), self._k, exclude)
+        examples = [self._index.passages[at] for at in numbers]
+        return Question(self.types, examples, pieces, tagging.mentions, hints)

@@ -11,7 +11,15 @@ from safetensors.torch import load_file, save_file
 from wraner.errors import InvalidError
 from wraner.finetune.recipe import Recipe
 
-_MAY_CHANGE = {"steps", "decay_share", "device", "compile", "checkpoint_every", "dev_every"}
+_MAY_CHANGE = {
+    "steps",
+    "decay_share",
+    "device",
+    "compile",
+    "sequences_per_pass",
+    "checkpoint_every",
+    "dev_every",
+}
 
 Weights = Mapping[str, torch.Tensor]
 

@@ -7,18 +7,24 @@ definitions are paid for once.
 
 import random
 import string
-from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
-from itertools import count
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from wraner.finetune.recipe import Recipe
-from wraner.finetune.sets import LabelledSet
+from wraner.arrays import Floats
+from wraner.finetune import variations
+from wraner.finetune.recipe import LlmRecipe
+from wraner.finetune.sets import LabelledSet, draws
+from wraner.hints import NO_HINTS, Hints
 from wraner.llm.prompt import PromptBuilder
-from wraner.retrieval.index import ExampleIndex, WordEmbedder
-from wraner.text.passages import Passage, example_passages
+from wraner.retrieval.index import ExampleIndex
+from wraner.text.passages import Passage
 
-_EPISODES_PER_POOL = 4
+_EPISODES_PER_POOL = 8
+_CATCH_ALL_NAMES = ("other", "miscellaneous", "other entity", "misc")
+_CATCH_ALL_DEFINITION = "An entity that none of the other types covers."
+_RIGHT_EXPECTATIONS = 0.85
+
+WordVectors = Callable[[Sequence[Sequence[str]]], list[Floats]]
 
 
 class Episode(NamedTuple):
@@ -28,90 +34,125 @@ class Episode(NamedTuple):
     answers: list[range]
 
 
+class _Pool(NamedTuple):
+    number: int
+    examples: ExampleIndex
+    vectors: list[Floats]
+
+
 class EpisodeMaker:
-    def __init__(self, recipe: Recipe, prompts: PromptBuilder, embedder: WordEmbedder) -> None:
+    def __init__(self, recipe: LlmRecipe, prompts: PromptBuilder, embed: WordVectors) -> None:
         self._recipe = recipe
         self._prompts = prompts
-        self._embedder = embedder
+        self._embed = embed
 
     def stream(self, sets: Sequence[LabelledSet], skip: int = 0) -> Iterator[Episode]:
         """Endless episodes. Each depends only on the seed and its number, so a run can resume."""
-        drawn: Counter[int] = Counter()
-        pools: dict[int, tuple[int, ExampleIndex]] = {}
-        for number in count():
-            # The set that is furthest behind its share: a short run gets the stated mix too.
-            which = min(range(len(sets)), key=lambda at: (drawn[at] + 0.5) / sets[at].share.weight)
-            pool_number = drawn[which] // _EPISODES_PER_POOL
-            drawn[which] += 1
-            if number < skip:
-                continue
-            if which not in pools or pools[which][0] != pool_number:
-                pools[which] = pool_number, self._pool(sets[which], pool_number)
+        pools: dict[LabelledSet, _Pool] = {}
+        for number, labelled, earlier in draws(sets, skip):
+            pool_number = earlier // _EPISODES_PER_POOL
+            if labelled not in pools or pools[labelled].number != pool_number:
+                pools[labelled] = self._pool(labelled, pool_number)
             rng = random.Random(f"{self._recipe.seed}:{number}")
-            yield self._episode(sets[which].types, pools[which][1], rng)
+            yield self._episode(labelled.types, pools[labelled], rng)
 
-    def _pool(self, labelled: LabelledSet, number: int) -> ExampleIndex:
+    def _pool(self, labelled: LabelledSet, number: int) -> _Pool:
         """As many examples as a new domain has: from a whole set, retrieval would be too easy."""
         rng = random.Random(f"{self._recipe.seed}:pool:{number}")
-        examples = labelled.sample(self._recipe.pool_size, rng)
-        passages = [passage for example in examples for passage in example_passages(example)]
-        vectors = (self._embedder.embed(passage.pieces) for passage in passages)
-        return ExampleIndex(passages, vectors, self._recipe.retrieval)
+        passages = labelled.sample(self._recipe.pool_size, rng)
+        vectors = self._embed([passage.pieces for passage in passages])
+        return _Pool(number, ExampleIndex(passages, vectors, self._recipe.retrieval), vectors)
 
-    def _episode(self, types: Mapping[str, str], pool: ExampleIndex, rng: random.Random) -> Episode:
+    def _episode(self, types: Mapping[str, str], pool: _Pool, rng: random.Random) -> Episode:
         recipe = self._recipe
-        passages = self._queries_after_their_examples(pool, rng)
-        offered = self._offered_types(types, passages, rng)
-        anonymous = rng.random() < recipe.anonymise_types
-        names = dict(zip(offered, _codes(len(offered), rng) if anonymous else offered, strict=True))
-        defined = anonymous or rng.random() >= recipe.omit_definitions
-        lower_case = rng.random() < recipe.lower_case
+        groups = self._queries_after_their_examples(pool, rng)
+        listed, names = self._listed_types(types, [p for group in groups for p in group], rng)
+        case = variations.letter_case(recipe, rng)
+        catalogued = []
+        if listed and rng.random() < recipe.catalogues:
+            present = [names[m.type] for g in groups for m in g[-1].mentions if m.type in names]
+            catalogued = rng.choices(present or list(listed), k=rng.randint(1, 3))
 
-        tokens = self._prompts.head({names[name]: types[name] * defined for name in offered})
+        tokens = self._prompts.head(listed)
         answers = []
-        for pieces, mentions in passages:
-            shown = tuple(piece.lower() for piece in pieces) if lower_case else pieces
-            kept = tuple(m._replace(type=names[m.type]) for m in mentions if m.type in names)
-            tokens += self._prompts.question(shown)
-            answer = self._prompts.answer(Passage(shown, kept))
-            answers.append(range(len(tokens), len(tokens) + len(answer)))
-            tokens += answer
+        for group in groups:
+            for passage in group:
+                kept = (m._replace(type=names[m.type]) for m in passage.mentions if m.type in names)
+                shown, hints = Passage(variations.styled(passage, case), tuple(kept)), NO_HINTS
+                if listed and passage is group[-1]:
+                    shown, hints = self._with_hints(shown, list(listed), catalogued, rng)
+                tokens += self._prompts.question(shown.pieces, hints)
+                answer = self._prompts.answer(shown)
+                answers.append(range(len(tokens), len(tokens) + len(answer)))
+                tokens += answer
         limit = recipe.sequence_tokens
         return Episode(
             tokens[:limit], [range(a.start, min(a.stop, limit)) for a in answers if a.start < limit]
         )
 
-    def _queries_after_their_examples(
-        self, pool: ExampleIndex, rng: random.Random
-    ) -> list[Passage]:
+    def _queries_after_their_examples(self, pool: _Pool, rng: random.Random) -> list[list[Passage]]:
+        passages = pool.examples.passages
         used: list[int] = []
+        groups = []
         size = 0
-        for query in rng.sample(range(len(pool.passages)), len(pool.passages)):
+        for query in rng.sample(range(len(passages)), len(passages)):
             if size >= self._recipe.sequence_tokens:
                 break
             if query in used:
                 continue
-            vectors = self._embedder.embed(pool.passages[query].pieces)
-            examples = pool.retrieve(vectors, self._recipe.k, exclude=[*used, query])
-            for number in [*reversed(examples), query]:
-                passage = pool.passages[number]
+            examples = pool.examples.retrieve(pool.vectors[query], self._recipe.k, [*used, query])
+            used += [*examples, query]
+            groups.append([passages[number] for number in [*reversed(examples), query]])
+            for passage in groups[-1]:
                 size += len(self._prompts.question(passage.pieces) + self._prompts.answer(passage))
-                used.append(number)
-        return [pool.passages[number] for number in used]
+        return groups
 
-    def _offered_types(
+    def _listed_types(
         self, types: Mapping[str, str], passages: Sequence[Passage], rng: random.Random
-    ) -> list[str]:
-        """Dropped types leave prompt and answers alike, so the model must obey the list."""
-        kept = [name for name in types if rng.random() >= self._recipe.type_dropout] or list(types)
+    ) -> tuple[dict[str, str], dict[str, str]]:
+        """The prompt's types with their definitions, and the name that each set's type goes by.
+
+        Dropped types leave prompt and answers alike, so the model must obey the list.
+        """
+        recipe = self._recipe
+        if rng.random() < recipe.open_types:
+            return {}, {name: name for name in types}
+        kept = [name for name in types if rng.random() >= recipe.type_dropout] or list(types)
         rng.shuffle(kept)
         present = dict.fromkeys(m.type for passage in passages for m in passage.mentions)
         rank = {name: at for at, name in enumerate(present)}
         kept.sort(key=lambda name: rank.get(name, len(rank)))
-        offered = [name for name in types if name in kept[: self._recipe.max_types]]
-        if self._recipe.shuffle_types:
-            rng.shuffle(offered)
-        return offered
+        offered = {name: types[name] for name in types if name in kept[: recipe.max_types]}
+        names = {name: name for name in offered}
+        if rng.random() < recipe.catch_all and not types.keys() & _CATCH_ALL_NAMES:
+            other = rng.choice(_CATCH_ALL_NAMES)
+            offered[other] = _CATCH_ALL_DEFINITION
+            names = dict.fromkeys(types, other) | names
+        order = rng.sample(list(offered), len(offered)) if recipe.shuffle_types else list(offered)
+        anonymous = rng.random() < recipe.anonymise_types
+        shown = dict(zip(order, _codes(len(order), rng) if anonymous else order, strict=True))
+        defined = anonymous or rng.random() >= recipe.omit_definitions
+        listed = {shown[name]: offered[name] * defined for name in order}
+        return listed, {name: shown[listed_as] for name, listed_as in names.items()}
+
+    def _with_hints(
+        self, query: Passage, types: Sequence[str], catalogued: Sequence[str], rng: random.Random
+    ) -> tuple[Passage, Hints]:
+        """Hints are simulated from the labels, and some are wrong, so that none is an order."""
+        hints = NO_HINTS
+        bare = query.mentions and rng.random() < self._recipe.bare_answers
+        if bare:
+            query = variations.bare_answer(query, rng)
+        if bare or rng.random() < self._recipe.bare_answers:
+            right = query.mentions and rng.random() < _RIGHT_EXPECTATIONS
+            asked = rng.choice(query.mentions).type if right else rng.choice(types)
+            if rng.random() < 0.4:
+                hints = Hints(context=variations.question_for(asked, rng))
+            else:
+                hints = Hints(expected=tuple({asked, *rng.choices(types, k=rng.random() < 0.25)}))
+        if catalogued:
+            hints = hints._replace(matches=variations.simulated_matches(query, catalogued, rng))
+        return query, hints
 
 
 def _codes(how_many: int, rng: random.Random) -> list[str]:

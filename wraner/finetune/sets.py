@@ -1,9 +1,10 @@
 """Labelled sets for fine-tuning: a folder with ``types`` and ``train`` files, and maybe ``dev``."""
 
-import heapq
 import random
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
+from itertools import accumulate, count
 from pathlib import Path
 
 from wraner.domains.model import Example
@@ -11,21 +12,41 @@ from wraner.errors import InvalidError
 from wraner.finetune.recipe import Recipe, SetShare
 from wraner.formats.examples import read_examples
 from wraner.formats.types import read_types
+from wraner.text.passages import Passage, example_passages
 
 _HELD_OUT_SHARE = 0.05
 
 
-@dataclass(frozen=True)
 class LabelledSet:
-    types: Mapping[str, str]
-    examples: list[Example]
-    share: SetShare
+    def __init__(self, types: Mapping[str, str], examples: list[Example], share: SetShare) -> None:
+        self.types, self.share = types, share
+        self._examples = [example for example in examples if example.text.strip()]
+        chances = (0.3 + len(e.entities) ** 1.25 if share.dense else 1 for e in self._examples)
+        self._chances = list(accumulate(chances))
 
-    def sample(self, size: int, rng: random.Random) -> list[Example]:
-        def waiting_time(example: Example) -> float:
-            return rng.expovariate(0.3 + len(example.entities) ** 1.25 if self.share.dense else 1)
+    @cached_property
+    def mentions(self) -> dict[str, list[str]]:
+        by_type: dict[str, list[str]] = {}
+        for text, spans in self._examples:
+            for start, end, type_name in spans:
+                by_type.setdefault(type_name, []).append(text[start:end])
+        return by_type
 
-        return heapq.nsmallest(size, self.examples, key=waiting_time)
+    def sample(self, size: int, rng: random.Random) -> list[Passage]:
+        """Up to `size` different passages."""
+        drawn = dict.fromkeys(rng.choices(self._examples, cum_weights=self._chances, k=3 * size))
+        return [p for example in list(drawn)[:size] for p in example_passages(example)][:size]
+
+
+def draws(sets: Sequence[LabelledSet], skip: int) -> Iterator[tuple[int, LabelledSet, int]]:
+    """Endless numbered turns from `skip` on: a set, and how many turns it has had before."""
+    turns: Counter[LabelledSet] = Counter()
+    for number in count():
+        # The set that is furthest behind its share: a short run gets the stated mix too.
+        labelled = min(sets, key=lambda other: (turns[other] + 0.5) / other.share.weight)
+        if number >= skip:
+            yield number, labelled, turns[labelled]
+        turns[labelled] += 1
 
 
 def load_sets(recipe: Recipe, data: Path) -> tuple[list[LabelledSet], list[LabelledSet]]:

@@ -10,6 +10,7 @@ import threading
 from pathlib import Path
 
 from wraner.errors import WranerError
+from wraner.models.adapters import encoder_source
 from wraner.models.loading import base_name
 from wraner.settings import Settings
 
@@ -18,7 +19,8 @@ def convert(kind: str, settings: Settings, target: Path) -> None:
     if kind == "encoder":
         from wraner.models.convert_encoder import convert_encoder
 
-        convert_encoder(settings.encoder, target)
+        source = encoder_source(settings.encoder, settings.encoder_adapter)
+        convert_encoder(*source, settings.precision, target)
     else:
         from wraner.models.convert_llama import convert_llama
         from wraner.models.merge import merged_llama

@@ -1,47 +1,75 @@
-"""A Hugging Face encoder as an ONNX graph with 8-bit weights."""
+"""A Hugging Face encoder as an ONNX graph that runs in 8 bits.
+
+A few of an encoder's channels are far larger than the rest, and would leave them no levels. So
+each linear layer's input is first centred and evened out, with the inverse folded into its
+weights (SmoothQuant, arXiv 2211.10438). A text has a pass of its own, so no scale depends on
+another text.
+"""
 
 import logging
 import shutil
 import warnings
 from pathlib import Path
 
-import onnx
 import torch
-import transformers
-from transformers import AutoConfig, AutoModel
 
-from wraner.models.hub import model_folder
 from wraner.models.onnx_session import GRAPH_FILE
+from wraner.models.torch_encoder import TorchEncoder
+from wraner.settings import Precision
+from wraner.tagger.definitions import WEIGHTS_FILE
+from wraner.text.words import split_words
 
-# Words of one type are most alike in the middle layers, so the rest are never run.
-_DEPTH_SHARE = 2 / 3
+# Only to find the large channels, which are the same on any text.
+_PROBES = (
+    "Hi, my order #A-48213 (2 blue mugs, $19.90) never reached 14 Elm Road. Can you check?",
+    "In 1903, Marie Curie and Henri Becquerel shared the Nobel Prize in Physics; she later "
+    "founded the Radium Institute at the University of Paris, which studies cancer.",
+    "book me a cheap table for four near the station tomorrow at 7 pm",
+    "PLEASE CANCEL THE TRANSFER TO ACCOUNT 00912 AND EMAIL ANN@EXAMPLE.COM",
+    "city: A town, village or other place where people live.",
+    "Der Zug nach München fährt um 9 Uhr. 東京まで二枚お願いします。",
+    "48213",
+)
+_EVENING = 0.5
 
 
-class TorchEncoder(torch.nn.Module):
-    """Token ids ``[tokens]`` to hidden states ``[tokens, dimensions]``."""
-
-    def __init__(self, folder: Path) -> None:
+class _OneText(torch.nn.Module):
+    def __init__(self, encoder: TorchEncoder) -> None:
         super().__init__()
-        config = AutoConfig.from_pretrained(folder)
-        config.num_hidden_layers = round(config.num_hidden_layers * _DEPTH_SHARE)
-        # The layers left out would each be reported as a surprise.
-        transformers.logging.set_verbosity_error()  # type: ignore[no-untyped-call]
-        self.model = AutoModel.from_pretrained(
-            folder, config=config, dtype=torch.float32, attn_implementation="eager"
-        )
-        self.eval()
+        self.encoder = encoder
 
     def forward(self, ids: torch.Tensor) -> torch.Tensor:
-        states: torch.Tensor = self.model(input_ids=ids[None]).last_hidden_state[0]
+        states: torch.Tensor = self.encoder(ids[None])[0]
         return states
 
 
-def convert_encoder(name: str, target: Path) -> None:
-    source = model_folder(name)
-    shutil.copyfile(source / "tokenizer.json", target / "tokenizer.json")
+class _Evened(torch.nn.Module):
+    def __init__(self, linear: torch.nn.Linear, inputs: torch.Tensor) -> None:
+        super().__init__()
+        centre = inputs.mean(dim=0)
+        peaks = (inputs - centre).abs().amax(dim=0)
+        scale = peaks.clamp(min=peaks.median() + 1e-6) ** _EVENING
+        self.gain, self.shift = 1 / scale, -centre / scale
+        linear.bias = torch.nn.Parameter(linear(centre))
+        linear.weight *= scale
+        self.linear = linear
+
+    def forward(self, rows: torch.Tensor) -> torch.Tensor:
+        result: torch.Tensor = self.linear(rows * self.gain + self.shift)
+        return result
+
+
+@torch.no_grad()
+def convert_encoder(name: str, adapter: Path | None, precision: Precision, target: Path) -> None:
+    encoder = TorchEncoder(name, adapter, attn_implementation="eager")
+    shutil.copyfile(encoder.folder / "tokenizer.json", target / "tokenizer.json")
+    if adapter and (adapter / WEIGHTS_FILE).exists():
+        shutil.copyfile(adapter / WEIGHTS_FILE, target / WEIGHTS_FILE)
+    if precision == "int8":
+        _even_out(encoder)
     with warnings.catch_warnings(action="ignore"):
         torch.onnx.export(
-            TorchEncoder(source),
+            _OneText(encoder).eval(),
             (torch.full([8], 5),),
             target / GRAPH_FILE,
             input_names=["ids"],
@@ -49,18 +77,29 @@ def convert_encoder(name: str, target: Path) -> None:
             dynamic_axes={"ids": {0: "tokens"}},
             dynamo=False,
         )
-    onnx.save(_quantised(onnx.load(target / GRAPH_FILE)), target / GRAPH_FILE)
+    if precision == "int8":
+        _quantise(target / GRAPH_FILE)
 
 
-def _quantised(model: onnx.ModelProto) -> onnx.ModelProto:
-    """Activations get a scale for each small block, which an encoder's outliers call for."""
+def _even_out(encoder: TorchEncoder) -> None:
+    seen: dict[torch.nn.Module, list[torch.Tensor]] = {}
+    layers = {name: encoder.model.get_submodule(name) for name in encoder.linear_layers()}
+    hooks = [
+        layer.register_forward_pre_hook(lambda m, given: seen.setdefault(m, []).append(given[0]))
+        for layer in layers.values()
+    ]
+    for text in _PROBES:
+        encoder.encode_many([[word.piece for word in split_words(text)]])
+    for hook in hooks:
+        hook.remove()
+    for name, layer in layers.items():
+        inputs = torch.cat([rows.flatten(0, -2) for rows in seen[layer]])
+        encoder.model.set_submodule(name, _Evened(layer, inputs))
+
+
+def _quantise(graph: Path) -> None:
     # Imported late: `onnx_session` has to turn telemetry off first.
-    from onnxruntime.quantization import matmul_nbits_quantizer
+    from onnxruntime.quantization import quantize_dynamic
 
-    matmul_nbits_quantizer.logger.setLevel(logging.WARNING)
-    quantiser = matmul_nbits_quantizer.MatMulNBitsQuantizer(
-        model, bits=8, block_size=32, is_symmetric=True, accuracy_level=4
-    )
-    quantiser.process()
-    quantised: onnx.ModelProto = quantiser.model.model
-    return quantised
+    logging.getLogger().setLevel(logging.ERROR)  # It advises a step that we have no use for.
+    quantize_dynamic(graph, graph, op_types_to_quantize=["MatMul"], per_channel=True)

@@ -28,14 +28,18 @@ def llama_folder(base: str) -> Path:
 def merged_llama(base: str, adapter: Path) -> Any:
     """In float32: merged in 16 bits, much of a small update would be rounded away."""
     llama = AutoModelForCausalLM.from_pretrained(llama_folder(base), dtype=torch.float32)
+    return merged(llama, base, adapter)
+
+
+def merged(model: Any, base: str, adapter: Path) -> Any:
     try:
         weights = load_file(adapter / "adapter_model.safetensors")
         with warnings.catch_warnings(action="ignore"):  # About the base's name, if it has moved.
-            tuned = get_peft_model(llama, LoraConfig.from_pretrained(str(adapter)))
+            tuned = get_peft_model(model, LoraConfig.from_pretrained(str(adapter)))
     except (SafetensorError, ValueError, TypeError) as error:
         raise InvalidError(f"cannot load the adapter {adapter} onto {base}: {error}") from None
     expected = get_peft_model_state_dict(tuned, save_embedding_layers=False)
     if {n: w.shape for n, w in expected.items()} != {n: w.shape for n, w in weights.items()}:
-        raise InvalidError(f"the adapter {adapter} does not fit {base}; name its own with --base")
+        raise InvalidError(f"the adapter {adapter} does not fit {base}; name its own base")
     set_peft_model_state_dict(tuned, weights)
     return tuned.merge_and_unload().eval()

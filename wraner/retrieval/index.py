@@ -1,8 +1,7 @@
 """Pick the examples that help most with a query."""
 
 import random
-from collections.abc import Collection, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Collection, Iterable, Sequence
 from typing import Protocol
 
 import faiss
@@ -11,6 +10,7 @@ import numpy as np
 from wraner.arrays import Floats
 from wraner.settings import Strategy
 from wraner.text.passages import Passage
+from wraner.threads import one_thread
 
 _NEIGHBOURS_PER_WORD = 32
 # Raising similarities to a power lets one close match outweigh many loose ones.
@@ -66,7 +66,7 @@ class ExampleIndex:
         # The sentence vector is also how word retrieval reaches passages with no entities.
         rows = np.concatenate([vectors, sentence]) if self._strategy == "word" else sentence
         depth = min(self._index.ntotal, _NEIGHBOURS_PER_WORD + 4 * (k + len(exclude)))
-        with _one_thread():
+        with one_thread():
             similarities, hits = self._index.search(self._unit(rows), depth)
         candidates, columns = np.unique(self._owners[hits.ravel()], return_inverse=True)
         match = np.zeros((len(candidates), len(rows)), np.float32)
@@ -79,17 +79,6 @@ class ExampleIndex:
         standardised = np.ascontiguousarray((vectors - self._mean) / self._scale, np.float32)
         faiss.normalize_L2(standardised)
         return standardised
-
-
-@contextmanager
-def _one_thread() -> Iterator[None]:
-    """A search is short, and threads would spin after it. PyTorch reads the same setting."""
-    threads = faiss.omp_get_max_threads()
-    faiss.omp_set_num_threads(1)
-    try:
-        yield
-    finally:
-        faiss.omp_set_num_threads(threads)
 
 
 def _cover(match: Floats, k: int) -> list[int]:

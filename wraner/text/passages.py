@@ -1,7 +1,7 @@
 """Passages: stretches of words short enough for a model, cut from texts of any length."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import accumulate
 from typing import NamedTuple
 
@@ -60,9 +60,14 @@ def join_windows(windows: Sequence[range], found: Sequence[Sequence[Mention]]) -
             after = len(window) - mention.end if window != windows[-1] else PASSAGE_SIZE
             start, end = mention.start + window.start, mention.end + window.start
             ranked.append((-min(before, after), mention._replace(start=start, end=end)))
+    return without_overlaps(mention for _, mention in sorted(ranked))
+
+
+def without_overlaps(best_first: Iterable[Mention]) -> list[Mention]:
+    """In text order."""
     taken: set[int] = set()
     kept = []
-    for _, mention in sorted(ranked):
+    for mention in best_first:
         if taken.isdisjoint(range(mention.start, mention.end)):
             taken.update(range(mention.start, mention.end))
             kept.append(mention)

@@ -1,0 +1,116 @@
+"""A frozen encoder with LoRA weights, learning to tag words from type definitions."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+import torch
+from safetensors.torch import save_file
+from torch.nn import functional
+
+from wraner.finetune.lessons import Lesson, lessons
+from wraner.finetune.lora import Hardware, Lora
+from wraner.finetune.recipe import EncoderRecipe
+from wraner.finetune.sets import LabelledSet
+from wraner.finetune.student import Marks
+from wraner.models.torch_encoder import TorchEncoder
+from wraner.tagger import definitions
+from wraner.tagger.tags import PLACES
+
+_PLACE_RANK = 64
+
+
+class EncoderStudent:
+    def __init__(self, recipe: EncoderRecipe) -> None:
+        self._recipe = recipe
+        self._hardware = hardware = Hardware(recipe)
+        # The fused attention is slow on a CPU, and so is drawing dropout's random numbers.
+        kernel = "eager" if hardware.device == "cpu" else "sdpa"
+        self._encoder = TorchEncoder(recipe.base, attn_implementation=kernel).to(hardware.device)
+        self._head = self._first_head()
+        model, layers = self._encoder.model, self._encoder.linear_layers()
+        for name in layers:
+            # Autocast would copy each frozen weight anew for every pass.
+            model.get_submodule(name).to(hardware.dtype)
+        tuned = layers[round(len(layers) * recipe.frozen_layers) :]
+        self._lora = Lora(model, recipe, target_modules=tuned)
+        self.weights: Mapping[str, torch.Tensor] = self._lora.weights | self._head
+
+    def sequences(self, sets: Sequence[LabelledSet], skip: int = 0) -> Iterator[Lesson]:
+        return lessons(self._recipe, sets, skip)
+
+    def loss(self, sequences: Sequence[Lesson]) -> torch.Tensor:
+        self._encoder.train(self._hardware.device != "cpu")
+        vectors, marked = self._tagged(sequences)
+        loss = torch.stack([losses.mean() for losses, _ in marked]).mean()
+        if self._recipe.anchor:
+            loss = loss + self._recipe.anchor * self._drift(sequences, vectors)
+        return loss
+
+    @torch.no_grad()
+    def marks(self, sequence: Lesson) -> Marks:
+        self._encoder.eval()
+        _, [(losses, right)] = self._tagged([sequence])
+        texts = torch.split(right.cpu(), [len(text.tags) for text in sequence.texts])
+        return Marks(losses, [bool(text.all()) for text in texts])
+
+    def save_adapter(self, folder: Path) -> None:
+        self._lora.save(folder)
+        halves = {name: weight.detach().half().cpu() for name, weight in self._head.items()}
+        save_file(halves, folder / definitions.WEIGHTS_FILE)
+
+    @torch.no_grad()
+    def _first_head(self) -> dict[str, torch.Tensor]:
+        """At first, a word's logit for a type is how alike the plain encoder finds the two."""
+        size = self._encoder.model.config.hidden_size
+        pieces, _ = definitions.description("name", "A word for someone or something, such as 12.")
+        [vectors] = self._encoder.encode_many([pieces])
+        head = {
+            "centre": definitions.word_inputs({"centre": 0}, vectors[:, -1]).mean(0),
+            "gain": torch.full([size], 20 / size),
+            "down": torch.randn(size, _PLACE_RANK) / size,
+            "up": torch.zeros(_PLACE_RANK, PLACES * size),
+            "places": torch.zeros(PLACES, size),
+            "type_bias": torch.zeros(size, PLACES),
+            "bias": torch.full([PLACES], -5.0),
+        }
+        return {name: start.to(vectors.device).requires_grad_() for name, start in head.items()}
+
+    def _tagged(
+        self, batch: Sequence[Lesson]
+    ) -> tuple[torch.Tensor, list[tuple[torch.Tensor, torch.Tensor]]]:
+        """All words' vectors; and for each lesson its words' losses, and which are right."""
+        texts = [(*text.context, *text.pieces) for lesson in batch for text in lesson.texts]
+        described = [pieces for lesson in batch for pieces, _ in lesson.descriptions]
+        with self._hardware.autocast():
+            encoded = self._encoder.encode_many([*texts, *described])
+        of_texts, of_types = iter(encoded), islice(encoded, len(texts), None)
+        vectors, marked = [], []
+        for lesson in batch:
+            words = torch.cat([next(of_texts)[len(text.context) :] for text in lesson.texts])
+            types = [
+                definitions.type_vector(next(of_types)[:, -1], name_words)
+                for _, name_words in lesson.descriptions
+            ]
+            rows, bias = definitions.tag_weights(self._head, torch.stack(types))
+            inputs = definitions.word_inputs(self._head, words[:, -1])
+            logits = functional.pad(inputs @ rows.T + bias, (1, 0))
+            tags = torch.as_tensor(np.concatenate([text.tags for text in lesson.texts]))
+            tags = tags.to(logits.device)
+            losses = functional.cross_entropy(logits, tags, reduction="none")
+            vectors.append(words)
+            marked.append((losses, logits.argmax(dim=1) == tags))
+        return torch.cat(vectors), marked
+
+    def _drift(self, batch: Sequence[Lesson], vectors: torch.Tensor) -> torch.Tensor:
+        """How far the words are from where the plain encoder puts their clean forms.
+
+        Without this pull, the encoder forgets distinctions that no source set asks for.
+        """
+        clean = [text.clean for lesson in batch for text in lesson.texts]
+        self._encoder.eval()
+        with torch.no_grad(), self._lora.tuned.disable_adapter(), self._hardware.autocast():
+            plain = torch.cat(self._encoder.encode_many(clean))
+        spread = plain.std(dim=0) + 1e-3
+        return ((vectors - plain) / spread)[:, -1].square().mean()

@@ -1,0 +1,128 @@
+"""What the head weighs for each word: its own features, and evidence for each type."""
+
+import zlib
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+import faiss
+import numpy as np
+import regex
+
+from wraner.arrays import Floats, Ints
+from wraner.knowledge.match import Match
+from wraner.retrieval.encoder import RETRIEVAL_LAYER, Encoder
+from wraner.tagger import definitions
+from wraner.tagger.tags import PLACES, word_places
+from wraner.text.passages import Passage
+
+# Kinds of evidence. Each has one weight for all types, so it also serves a type with no examples.
+DEFINITION, ANY_DEFINITION, NEIGHBOUR, PATTERN, WHOLE_ENTRY, SHORTENED_ENTRY = range(6)
+
+_SHAPES, _SHAPE_GAIN = 256, 0.3
+_VECTOR_GAIN = 1.6
+_NEIGHBOURS = 24
+_SHARPNESS = 2
+_DEFINITION_FLOOR = -14
+
+
+class Sample(NamedTuple):
+    """A passage with its word vectors from the encoder, and the domain's matches in it."""
+
+    passage: Passage
+    vectors: Floats
+    matches: Sequence[Match] = ()
+
+
+class Evidence(NamedTuple):
+    """`features` are ``[words, features]``. Each kind spreads to ``[words, types, PLACES]``."""
+
+    features: Floats
+    kinds: Mapping[int, Floats]
+
+
+class Witnesses:
+    """The sources of evidence of one domain."""
+
+    def __init__(
+        self, encoder: Encoder, types: Mapping[str, str], samples: Sequence[Sample]
+    ) -> None:
+        self.numbers = {name: at for at, name in enumerate(types)}
+        described = [definitions.description(*item) for item in types.items()]
+        read = [encoder.encode(pieces) for pieces, _ in described]
+        self._weights = encoder.definition_weights
+        if self._weights:
+            vectors = [
+                definitions.type_vector(words[:, -1], named)
+                for words, (_, named) in zip(read, described, strict=True)
+            ]
+            self._rows, self._bias = definitions.tag_weights(self._weights, np.stack(vectors))
+
+        known = [*read, *(sample.vectors for sample in samples)]
+        count = sum(map(len, known))
+        self._mean = sum(words.sum(axis=0) for words in known) / count
+        variance = sum(np.square(words - self._mean).sum(axis=0) for words in known) / count
+        spread = np.sqrt(variance + 0.2 * np.median(variance, axis=1, keepdims=True) + 1e-12)
+        self._gain = _VECTOR_GAIN / spread / self._mean.size**0.5
+
+        self._index = faiss.IndexFlatIP(self._mean.shape[1])
+        sources: list[tuple[int, int]] = []
+        for number, (passage, words, _) in enumerate(samples):
+            for start, end, type_name, _ in passage.mentions:
+                self._index.add(_unit(self._standard(words[start:end])))
+                sources += [(number, self.numbers[type_name])] * (end - start)
+        self._owners, self._types = np.array(sources, np.int64).reshape(-1, 2).T
+
+    def evidence(self, sample: Sample, hidden: Ints | None = None) -> Evidence:
+        """`hidden` are the numbers of samples that may not act as neighbours."""
+        pieces, words = sample.passage.pieces, self._standard(sample.vectors)
+        shapes = np.zeros((len(pieces), _SHAPES), np.float32)
+        shapes[np.arange(len(pieces))[:, None], list(map(_shapes, pieces))] = _SHAPE_GAIN
+        kinds = self._from_matches(len(pieces), sample.matches)
+        if self._index.ntotal:
+            kinds[NEIGHBOUR] = self._from_neighbours(words, hidden)
+        if self._weights:
+            inputs = definitions.word_inputs(self._weights, sample.vectors[:, -1])
+            logits = (inputs @ self._rows.T + self._bias).reshape(len(pieces), -1, PLACES)
+            kinds[DEFINITION] = logits.clip(_DEFINITION_FLOOR)
+            kinds[ANY_DEFINITION] = kinds[DEFINITION].max(axis=1, keepdims=True)
+        return Evidence(np.hstack([words.reshape(len(pieces), -1), shapes]), kinds)
+
+    def _standard(self, vectors: Floats) -> Floats:
+        standard: Floats = (vectors - self._mean) * self._gain
+        return standard
+
+    def _from_neighbours(self, words: Floats, hidden: Ints | None) -> Floats:
+        """For each type, how like the nearest of its example words a word is."""
+        similarities, hits = self._index.search(_unit(words), min(_NEIGHBOURS, self._index.ntotal))
+        if hidden is not None:
+            similarities[np.isin(self._owners[hits], hidden)] = 0
+        nearest = np.zeros((len(words), len(self.numbers)), np.float32)
+        np.maximum.at(nearest, (np.arange(len(words))[:, None], self._types[hits]), similarities)
+        return nearest[:, :, None] ** _SHARPNESS
+
+    def _from_matches(self, count: int, matches: Sequence[Match]) -> dict[int, Floats]:
+        kinds: dict[int, Floats] = {}
+        for match in matches:
+            whole = WHOLE_ENTRY if match.coverage == 1 else SHORTENED_ENTRY
+            kind = PATTERN if match.source == "pattern" else whole
+            if kind not in kinds:
+                kinds[kind] = np.zeros((count, len(self.numbers), PLACES), np.float32)
+            words = np.arange(match.start, match.end)
+            at = words, self.numbers[match.type], word_places(len(words))
+            kinds[kind][at] = np.maximum(kinds[kind][at], match.similarity**4)
+        return kinds
+
+
+def _unit(words: Floats) -> Floats:
+    keys = words[:, RETRIEVAL_LAYER].copy()
+    faiss.normalize_L2(keys)
+    return keys
+
+
+@lru_cache(maxsize=50_000)
+def _shapes(piece: str) -> tuple[int, int]:
+    """Two features: " Xx" for " Leeds" in outline, and in full with each digit counted."""
+    full = regex.sub(r"\d", "0", regex.sub(r"\p{Ll}+", "x", regex.sub(r"\p{Lu}", "X", piece)))
+    outline = regex.sub(r"(.)\1+", r"\1", full)
+    return zlib.crc32(outline.encode()) % _SHAPES, zlib.crc32(full.encode(), 1) % _SHAPES

@@ -1,0 +1,96 @@
+"""The head that a push fits: a logistic regression from a word's evidence to its tag.
+
+A tag's logit is the sum of a term for its type, one for its place, and the weighted evidence.
+The fit is pulled towards `START`, the weights of a domain with no examples. So definitions and
+catalogues carry a new domain, and examples take over as they grow.
+"""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy.optimize import minimize
+
+from wraner.arrays import Floats, Ints
+from wraner.tagger.evidence import Evidence
+from wraner.tagger.tags import OUTSIDE_TAG, PLACES
+
+# By kind of evidence: the weight before any examples, and how far examples may move it.
+START = np.array([0.8, 0, 1, 8, 4, 2], np.float32)
+_FREEDOM = np.array([0.1, 0.1, 2, 1, 1, 1], np.float32)
+_TYPE_FREEDOM, _PLACE_FREEDOM, _BIAS_FREEDOM = 2.0, 2.0, 0.5
+_ITERATIONS = 40
+_UNSEEN_SHIFT = 0.0
+
+
+class Head(NamedTuple):
+    """`weights` and `bias` have a column for each type, then one for each place."""
+
+    weights: Floats
+    bias: Floats
+    trust: Floats
+
+    @classmethod
+    def unfitted(cls, features: int, types: int) -> "Head":
+        columns = types + PLACES
+        return cls(np.zeros((features, columns), np.float32), np.zeros(columns, np.float32), START)
+
+    def logits(self, evidence: Evidence) -> Floats:
+        """``[words, types, PLACES]``, against 0 for a word outside."""
+        terms = evidence.features @ self.weights + self.bias
+        logits: Floats = terms[:, :-PLACES, None] + terms[:, None, -PLACES:]
+        for kind, values in evidence.kinds.items():
+            logits += self.trust[kind] * values
+        return logits
+
+
+def joined(parts: Sequence[Evidence]) -> Evidence:
+    """The words of several passages as one."""
+    shapes = {kind: values.shape[1:] for part in parts for kind, values in part.kinds.items()}
+    kinds = {
+        kind: np.concatenate(
+            [p.kinds.get(kind, np.zeros((len(p.features), *shape), np.float32)) for p in parts]
+        )
+        for kind, shape in sorted(shapes.items())
+    }
+    return Evidence(np.concatenate([part.features for part in parts]), kinds)
+
+
+def fit(evidence: Evidence, tags: Ints, types: int) -> Head:
+    start = Head.unfitted(evidence.features.shape[1], types)
+    freedom = np.repeat(np.float32([_TYPE_FREEDOM, _PLACE_FREEDOM]), [types, PLACES])
+    tagged = np.flatnonzero(tags != OUTSIDE_TAG)
+    right = tagged, *np.divmod(tags[tagged] - 1, PLACES)
+    # That no example has a type does not show that texts never do, so it sits the fit out.
+    unseen = np.setdiff1d(np.arange(types), right[1])
+
+    def head_at(point: Any) -> Head:
+        """Each coordinate counts in units of its freedom, so the pull is the same on all."""
+        bias, trust, weights = np.split(point.astype(np.float32), np.cumsum([len(freedom), len(START)]))
+        weights = weights.reshape(start.weights.shape) * freedom
+        return Head(weights, bias * _BIAS_FREEDOM, START + trust * _FREEDOM)
+
+    def loss_and_slope(point: Any) -> tuple[float, Any]:
+        logits = head_at(point).logits(evidence)
+        logits[:, unseen] = -60
+        peak = logits.reshape(len(tags), -1).max(axis=1).clip(0)
+        errors = np.exp((logits - peak[:, None, None]).clip(-30))
+        total = errors.reshape(len(tags), -1).sum(axis=1) + np.exp(-peak)
+        loss = (np.log(total) + peak).sum(dtype=float) - logits[right].sum(dtype=float)
+        errors /= total[:, None, None]
+        errors[right] -= 1
+        by_type, by_place = np.einsum("wtp->wt", errors), np.einsum("wtp->wp", errors)
+        by_column = np.hstack([by_type, by_place])
+        by_shape = {(types, PLACES): errors, (types, 1): by_type, (1, PLACES): by_place}
+        trust = np.zeros_like(START)
+        for kind, values in evidence.kinds.items():
+            trust[kind] = np.vdot(values, by_shape[values.shape[1:]])
+        weights = (by_column.T @ evidence.features).T * freedom
+        slopes = by_column.sum(axis=0) * _BIAS_FREEDOM, trust * _FREEDOM, weights.ravel()
+        return loss + point @ point / 2, np.concatenate(slopes) + point
+
+    origin = np.zeros(sum(part.size for part in start))
+    options = {"maxiter": _ITERATIONS, "maxcor": 8}
+    head = head_at(minimize(loss_and_slope, origin, jac=True, method="L-BFGS-B", options=options).x)
+    head.bias[unseen] += _UNSEEN_SHIFT
+    return head

@@ -1,0 +1,75 @@
+"""One domain's tagger, fitted on its examples (after RA-NER, Dai et al. 2024)."""
+
+from collections.abc import Collection, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+
+from wraner.arrays import Floats
+from wraner.retrieval.encoder import Encoder
+from wraner.tagger.calibration import Calibration
+from wraner.tagger.evidence import Evidence, Sample, Witnesses
+from wraner.tagger.head import Head, fit, joined
+from wraner.tagger.lattice import Lattice
+from wraner.tagger.tagging import Tagging
+from wraner.tagger.tags import word_tags
+from wraner.threads import one_thread
+
+_FOLDS = 3
+_CALIBRATION = Calibration((0.8, 0, 0, 0, 0), (0.1, 0.1, 0.1, 0.2, 0.4))
+# What `expect` adds to the logits of a span of an expected type, shared out between its words.
+_EXPECTED = 3.0
+
+
+class Tagger:
+    """`held_out` has each sample as it is tagged by a head that was fitted without it."""
+
+    def __init__(
+        self, encoder: Encoder, types: Mapping[str, str], samples: Sequence[Sample], threads: int
+    ) -> None:
+        self._types = list(types)
+        self._calibration = _CALIBRATION
+        self._head: Head | None = None
+        self.held_out: list[Tagging] = []
+        with one_thread():
+            self._witnesses = Witnesses(encoder, types, samples)
+            if samples:
+                self._fit(samples, threads)
+
+    def tag(self, sample: Sample, expected: Collection[str] = ()) -> Tagging:
+        with one_thread():
+            evidence = self._witnesses.evidence(sample)
+            head = self._head or Head.unfitted(evidence.features.shape[1], len(self._types))
+            logits = head.logits(evidence)
+            if expected:
+                self._favour(logits, expected)
+            return Tagging(Lattice(logits), self._types, self._calibration)
+
+    def _favour(self, logits: Floats, expected: Collection[str]) -> None:
+        logits[:, [self._witnesses.numbers[name] for name in expected]] += _EXPECTED
+
+    def _fit(self, samples: Sequence[Sample], threads: int) -> None:
+        witnesses, numbers = self._witnesses, np.arange(len(samples))
+        evidence = [witnesses.evidence(sample, at) for at, sample in zip(numbers, samples, strict=True)]
+        tags = [word_tags(sample.passage, witnesses.numbers) for sample in samples]
+
+        def fitted(without: int | None) -> Head | None:
+            kept = [at for at in numbers if at % _FOLDS != without]
+            if not kept:
+                return None
+            words: Evidence = joined([evidence[at] for at in kept])
+            return fit(words, np.concatenate([tags[at] for at in kept]), len(self._types))
+
+        with ThreadPoolExecutor(min(threads, 2)) as pool:
+            self._head, *folds = pool.map(fitted, [None, *range(_FOLDS)])
+        lattices = [
+            Lattice(head.logits(evidence[at])) for at in numbers if (head := folds[at % _FOLDS])
+        ]
+        signs, right = [], []
+        for lattice, sample in zip(lattices, samples, strict=False):
+            gold = {mention[:3] for mention in sample.passage.mentions}
+            for candidate in Tagging(lattice, self._types, _CALIBRATION).candidates:
+                signs.append(candidate.signs)
+                right.append(candidate.mention[:3] in gold)
+        self._calibration = _CALIBRATION.refitted(signs, right)
+        self.held_out = [Tagging(lattice, self._types, self._calibration) for lattice in lattices]
