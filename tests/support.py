@@ -2,6 +2,7 @@ import re
 import time
 from itertools import pairwise
 from pathlib import Path
+from urllib.request import ProxyHandler, build_opener
 
 from hypothesis import strategies
 
@@ -45,6 +46,19 @@ def assert_well_formed(result, text, types):
         assert span.type in types
         assert 0 <= span.score <= 1
     assert all(first.end <= second.start for first, second in pairwise(result.spans))
+
+
+def http_get(port, path):
+    with build_opener(ProxyHandler({})).open(f"http://127.0.0.1:{port}{path}") as response:
+        return response.read()
+
+
+def says_ready(addresses):
+    try:
+        http_get(addresses.http_port, "/v2/health/ready")
+    except OSError:
+        return False
+    return True
 
 
 def wait_until(condition):

@@ -7,14 +7,16 @@ import signal
 import socket
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 import psutil
 import pytest
 
 import wraner
-from tests.support import FREE_PORTS, push_sample, wait_until
+from tests.support import FREE_PORTS, push_sample, says_ready, wait_until
 from wraner.server.handover import Handover
+from wraner.service import LLM_PLACES
 from wraner.settings import Settings
 
 
@@ -22,12 +24,14 @@ class Served:
     def __init__(self, tiny, folder):
         self.folder, self.addresses = folder, FREE_PORTS.claimed()
         folder.mkdir()
-        flags = [f"--grpc-port={self.addresses.grpc_port}", "--http-port=0", "--metrics-port=0"]
+        _, grpc, http, _ = self.addresses
+        flags = [f"--grpc-port={grpc}", f"--http-port={http}", "--metrics-port=0"]
         ours = Settings.load(**tiny.settings()).as_environment() | {"TMPDIR": str(folder)}
         command = [sys.executable, "-m", "wraner", "serve", *flags]
         self.process = psutil.Popen(command, env=os.environ | ours)
         self.client = wraner.Client(self.addresses.grpc, retries=0)
-        wait_until(lambda: self.client.is_ready() or self.process.poll() is not None)
+        # Triton says that it is ready a moment before `serve` starts to watch it.
+        wait_until(lambda: says_ready(self.addresses) or self.process.poll() is not None)
         self.children = self.process.children(recursive=True)
         [self.run_folder] = folder.glob("wraner-*")
 
@@ -72,7 +76,7 @@ def test_sigterm_finishes_the_requests_in_flight(served):
     llm = served.named("models/llm")
     llm.suspend()
     patient = wraner.Client(served.addresses.grpc)
-    answer = ThreadPoolExecutor().submit(patient.extract, "retail", "two mugs")
+    answer = ThreadPoolExecutor().submit(patient.extract, "retail", "two mugs", engine="llm")
     wait_until(in_flight)
     served.process.terminate()
     wait_until((served.run_folder / "draining").exists)
@@ -86,20 +90,23 @@ def test_sigterm_finishes_the_requests_in_flight(served):
 
 @pytest.mark.parametrize("victim", ["bin/tritonserver", "models/llm"])
 def test_a_dead_process_is_replaced_and_a_client_retries_through_it(served, victim):
-    before = served.client.extract("retail", "two mugs")
+    before = served.client.extract("retail", "two mugs", engine="llm")
     served.named(victim).kill()
     wait_until(served.is_gone)
-    assert wraner.Client(served.addresses.grpc, retries=30).extract("retail", "two mugs") == before
+    patient = wraner.Client(served.addresses.grpc, retries=30)
+    assert patient.extract("retail", "two mugs", engine="llm") == before
 
 
-def test_a_full_server_refuses_with_an_error_that_can_be_retried(served):
+def test_a_full_llm_queue_refuses_its_engine_but_holds_up_no_other(served):
+    extract = partial(served.client.extract, "retail", "order A-77310")
     llm = served.named("models/llm")
     llm.suspend()
-    places = wraner.limits.REQUESTS_IN_FLIGHT
-    pool = ThreadPoolExecutor(places + 1)
-    calls = [pool.submit(served.client.extract, "retail", "a") for _ in range(places + 1)]
+    pool = ThreadPoolExecutor(LLM_PLACES + 1)
+    calls = [pool.submit(extract, engine="llm") for _ in range(LLM_PLACES + 1)]
     wait_until(lambda: any(call.done() for call in calls))
+    tagged, auto = extract(engine="tagger"), extract()
     llm.resume()
+    assert (auto.engine, auto.spans) == ("tagger", tagged.spans)
     assert [type(call.exception()) for call in calls if call.exception()] == [
         wraner.OverloadedError
     ]

@@ -80,7 +80,7 @@ class Result:
     def from_json(cls, data: dict[str, Any]) -> "Result":
         spans = tuple(Span(**_fields(Span, span)) for span in data.get("spans", ()))
         names = tuple(Name(**_fields(Name, name)) for name in data.get("names", ()))
-        found = {"spans": spans, "names": names if "names" in data else None}
+        found: dict[str, Any] = {"spans": spans, "names": names if "names" in data else None}
         return cls(**_fields(cls, data) | found)
 
 

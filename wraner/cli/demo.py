@@ -61,14 +61,15 @@ def _show_sample(name: str, store: Store, client: Client) -> None:
 
 
 def _show_conversation(client: Client) -> None:
-    question, answer = "Which order?", "48213"
-    print(f'\n== retail: the bot has asked "{question}"\n\n{answer}')
-    _show(client, "alone", "retail", answer)
-    _show(client, "expect", "retail", answer, expect="order number", context=question)
+    answer = "Florence"
+    print(f'\n== retail: "{answer}" arrives alone, and `expect` names what the bot asked for')
+    for question, expected in (("Who am I speaking to?", "person"), ("Where to?", "city")):
+        print(f"\n{question} {answer}")
+        _show(client, "auto", "retail", answer, expect=expected, context=question)
 
 
 def _show(client: Client, label: str, domain: str, text: str, **options: Unpack[Options]) -> None:
     started = time.perf_counter()
     entities = client.extract(domain, text, **options).entities
     milliseconds = 1000 * (time.perf_counter() - started)
-    print(f"  {label:6} {milliseconds:5.0f} ms  {json_line(entities)}", flush=True)
+    print(f"  {label:4} {milliseconds:5.0f} ms  {json_line(entities)}", flush=True)

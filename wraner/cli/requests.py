@@ -38,14 +38,17 @@ def outcomes(
     source.extract(domain, "", **common | no_names)
     remaining = iter(lines)
     while batch := list(islice(remaining, _TEXTS_AT_ONCE)):
-        for own, run in groupby(
-            batch, lambda line: line.options if isinstance(line, Line) else line
-        ):
-            texts = [line.text if isinstance(line, Line) else "" for line in run]
+        for own, run in groupby(batch, _own_options):
             if isinstance(own, InvalidError):
-                yield from [own] * len(texts)
+                yield own
             else:
+                texts = [line.text for line in run if isinstance(line, Line)]
                 yield from _answers(source, domain, texts, common | own)
+
+
+def _own_options(line: Line | InvalidError) -> Options | InvalidError:
+    """No error equals another, so each makes a group of its own."""
+    return line.options if isinstance(line, Line) else line
 
 
 def _answers(source: Extracts, domain: str, texts: list[str], options: Options) -> list[Outcome]:

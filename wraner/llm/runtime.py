@@ -81,11 +81,9 @@ class OnnxLlama:
 
     def logits(self, state: Floats, tokens: Sequence[int]) -> Floats:
         # Not `@`, which would wake BLAS threads to spin on the runtime's cores.
-        scores: Floats
         if len(tokens) > len(self._output) // 4:
-            scores = np.einsum("ij,j", self._whole_output, state)[tokens]
-        else:
-            scores = np.einsum("ij,j", self._output[tokens].astype(np.float32), state)
+            return np.take(np.einsum("ij,j", self._whole_output, state), tokens)
+        scores: Floats = np.einsum("ij,j", self._output[tokens].astype(np.float32), state)
         return scores
 
     @cached_property
