@@ -55,12 +55,14 @@ def main() -> None:
     table: list[list[object]] = [
         [arguments.split, "task", "scheme", "micro", "macro, texts", "macro, types", "to the LLM"]
     ]
-    # With a study in the background, the scores would depend on timing.
     with (
         pushed(arguments.sets, arguments.examples) as (settings, _),
         Extractor(store=settings.store, study=False) as extractor,
     ):
         for target in arguments.sets:
+            # In the background, the study would make the scores depend on timing.
+            if arguments.engine == "auto":
+                extractor.study(target.name)
             table += rows(extractor, target, arguments.split, arguments.texts, arguments.engine)
     print_table(table)
 

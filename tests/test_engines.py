@@ -122,6 +122,13 @@ def test_auto_does_not_wait_past_its_budget(local, doubtful, stuck, budget_ms):
     assert local.extract("shop", TEXT, budget_ms=budget_ms) == taggers(local, "budget")
 
 
+def test_auto_needs_the_llm_for_a_type_that_the_tagger_cannot_know(local, source):
+    local.push("unseen", TYPES | {"colour": "A colour."}, EXAMPLES)
+    assert source.extract("unseen", TEXT).engine == "tagger+llm"
+    hurried = source.extract("unseen", TEXT, budget_ms=0)
+    assert (hurried.engine, hurried.fallback) == ("tagger", "budget")
+
+
 def test_the_engine_llm_ignores_a_budget(source):
     assert source.extract("shop", TEXT, engine="llm", budget_ms=0).engine == "llm"
 
@@ -166,11 +173,22 @@ def test_a_study_waits_for_a_loaded_llm_and_ends_with_its_version(given, monkeyp
             asks[0](question)
 
 
+def test_a_study_on_demand_is_done_once_and_before_it_returns(local, monkeypatch):
+    asked = []
+    monkeypatch.setattr(LocalLlm, "answer", lambda _, question: asked.append(question) or [])
+    local.push("at-once", TYPES, [labelled(f"Go to [C{n}](city)").to_json() for n in range(10)])
+    local.study("at-once")
+    count = len(asked)
+    local.study("at-once")
+    assert len(asked) == count > 0
+
+
 def test_eval_reports_how_many_texts_reached_the_llm(given, local, cli, monkeypatch, tmp_path):
     answers = iter([True, False, False])
     monkeypatch.setattr(Referee, "wants_llm", lambda *_: next(answers))
     (tmp_path / "test.jsonl").write_text("\n".join(map(json.dumps, EXAMPLES)))
     flags = [f"--{name}={given[name]}" for name in ("store", "cache", "adapter", "encoder")]
+    flags.append("--study-first")
     report = json.loads(cli("eval", "shop", tmp_path / "test.jsonl", "--json", *flags)[1])
     assert (report["llm_share"], report["fallbacks"]) == (pytest.approx(1 / 3), 0)
     assert -1 <= report["llm_gain"] <= 1

@@ -97,7 +97,9 @@ def test_a_dead_process_is_replaced_and_a_client_retries_through_it(served, vict
     assert patient.extract("retail", "two mugs", engine="llm") == before
 
 
-def test_a_full_llm_queue_refuses_its_engine_but_holds_up_no_other(served):
+def test_a_full_llm_queue_refuses_its_engine_but_holds_up_no_other(served, store):
+    # With no examples and this encoder, `auto` always wants the LLM.
+    store.push("retail", examples=[])
     extract = partial(served.client.extract, "retail", "order A-77310")
     llm = served.named("models/llm")
     llm.suspend()
@@ -106,7 +108,7 @@ def test_a_full_llm_queue_refuses_its_engine_but_holds_up_no_other(served):
     wait_until(lambda: any(call.done() for call in calls))
     tagged, auto = extract(engine="tagger"), extract()
     llm.resume()
-    assert (auto.engine, auto.spans) == ("tagger", tagged.spans)
+    assert (auto.engine, auto.fallback, auto.spans) == ("tagger", "overloaded", tagged.spans)
     assert [type(call.exception()) for call in calls if call.exception()] == [
         wraner.OverloadedError
     ]

@@ -60,6 +60,10 @@ class Extractor(Extracts):
             append=append,
         ).version
 
+    def study(self, domain: str) -> None:
+        """Learn now where `auto` gains from the LLM in this domain's latest version."""
+        self._started(domain).study(domain)
+
     def close(self) -> None:
         with self._lock:
             service, self._service = self._service, None

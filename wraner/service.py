@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
+from threading import Thread
 
 from wraner import limits, name_sets, pipeline
 from wraner.deadline import Deadline
@@ -49,8 +50,7 @@ class Service:
         is_cancelled: Callable[[], bool] = lambda: False,
     ) -> Result:
         budget = Deadline(time.monotonic() + options.get("budget_ms", float("inf")) / 1000)
-        domain = self._domains.latest(name, deadline)
-        self._newest[domain.name] = max(domain.version, self._newest.get(domain.name, 0))
+        domain = self._latest(name, deadline)
         engine = chosen_engine(domain, options)
         # The tagger answers even if the domain pins an LLM that is not here.
         queue = self._queues[None] if engine == "tagger" else self._pinned_queue(domain)
@@ -66,13 +66,28 @@ class Service:
         result = _perform(domain, _QueuedLlm(run), text, options, deadline)
         # A study is no reason to load the LLM: it starts once a request has needed that.
         if engine == "auto" and self._study and queue.is_loaded:
-            ask = partial(self._run_for_study, queue, domain.name, domain.version)
-            domain.referee.study(_QueuedLlm(ask).answer)
+            self._start_study(domain, queue)
         return result
+
+    def study(self, name: str) -> None:
+        """Load the domain's LLM if need be, and wait for the whole study."""
+        domain = self._latest(name, Deadline())
+        queue = self._pinned_queue(domain)
+        queue.load()
+        self._start_study(domain, queue).join()
 
     def close(self) -> None:
         for queue in self._queues.values():
             queue.close()
+
+    def _latest(self, name: str, deadline: Deadline) -> PreparedDomain:
+        domain = self._domains.latest(name, deadline)
+        self._newest[domain.name] = max(domain.version, self._newest.get(domain.name, 0))
+        return domain
+
+    def _start_study(self, domain: PreparedDomain, queue: LlmQueue) -> Thread:
+        run = partial(self._run_for_study, queue, domain.name, domain.version)
+        return domain.referee.study(_QueuedLlm(run).answer)
 
     def _pinned_queue(self, domain: PreparedDomain) -> LlmQueue:
         if domain.pins.llm not in self._queues:
@@ -112,7 +127,9 @@ def _perform(
 ) -> Result:
     task = chosen_task(options)
     if takes_names(task) != ("names" in options):
-        raise InvalidError("the tasks classify and classify_open need option names; no other does")
+        raise InvalidError(
+            f"the task {task} {'needs the' if takes_names(task) else 'takes no'} option names"
+        )
     if takes_names(task):
         return name_sets.classify(domain, llm, text, options, deadline)
     result = pipeline.extract(domain, llm, text, options, deadline)

@@ -56,6 +56,9 @@ def parser() -> ArgumentParser:
     evaluate = _command(commands, "eval", "evaluate.run", "score on labelled texts", _SETTINGS)
     _request_arguments(evaluate)
     evaluate.add_argument("file", type=Path, metavar="FILE", help="labelled JSON Lines")
+    evaluate.add_argument(
+        "--study-first", action="store_true", help="let `auto` study the domain, as a server would"
+    )
     evaluate.add_argument("--json", action="store_true", help="print JSON")
 
     finetune = _command(commands, "finetune", "finetune.run", "train a LoRA adapter", {})

@@ -4,7 +4,7 @@ import json
 import logging
 from argparse import Namespace
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any, cast
 
 from tqdm import tqdm
 
@@ -12,6 +12,7 @@ from wraner.cli import requests
 from wraner.cli.inputs import Line
 from wraner.cli.tables import print_table
 from wraner.domains.model import Example, LabelledSpan
+from wraner.errors import InvalidError
 from wraner.evaluation.scores import Score, Scorer
 from wraner.formats.examples import read_examples
 from wraner.interface import Extracts
@@ -19,12 +20,19 @@ from wraner.llm.prompt import type_piece
 from wraner.options import Options
 from wraner.results import Result
 
+if TYPE_CHECKING:
+    from wraner.extractor import Extractor
+
 log = logging.getLogger(__name__)
 
 
 def run(arguments: Namespace) -> None:
     examples, options = read_examples(arguments.file), requests.options(arguments)
+    if arguments.study_first and arguments.server:
+        raise InvalidError("--study-first is for this process; a server studies by itself")
     with requests.extractor(arguments) as source:
+        if arguments.study_first:
+            cast("Extractor", source).study(arguments.name)
         results = _results(source, arguments.name, examples, options)
         joint = [at for at, result in enumerate(results) if result.engine == "tagger+llm"]
         doubtful = [examples[at] for at in joint]

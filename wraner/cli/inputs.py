@@ -10,6 +10,7 @@ from wraner.options import Options, check_options
 
 # Any other key is the file's own business.
 _OWN_OPTIONS = "expect", "context", "names"
+_HINT = "JSON Lines has one whole record a line, and no array around them"
 
 
 class Line(NamedTuple):
@@ -35,8 +36,8 @@ def read_lines(path: Path) -> Iterator[Line | InvalidError]:
 def _record(line: str) -> Line:
     record = parse_json(line)
     if isinstance(record, InvalidError):
-        raise record
+        raise InvalidError(f"{record}; {_HINT}")
     fields = lower_keys(record)
     if not isinstance(fields.get("text"), str):
-        raise InvalidError('no "text" that is a string')
+        raise InvalidError(f'no "text" that is a string; {_HINT}')
     return Line(fields["text"], check_options({key: fields.get(key) for key in _OWN_OPTIONS}))

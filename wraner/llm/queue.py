@@ -52,12 +52,15 @@ class LlmQueue:
     def of(cls, llm: ClassifyingLlm) -> Self:
         """For an LLM that is loaded already."""
         queue = cls(lambda: llm, lambda: None)
-        queue._loading().result()
+        queue.load()
         return queue
 
     @property
     def is_loaded(self) -> bool:
         return self._llm is not None and self._llm.done() and not self._llm.exception()
+
+    def load(self) -> ClassifyingLlm:
+        return self._loading().result()
 
     def run(
         self, job: Job, deadline: Deadline, places: int | None = None, *, forecast: bool = False
@@ -77,7 +80,7 @@ class LlmQueue:
 
     def run_when_idle(self, job: Job) -> list[Pair]:
         """A request that comes meanwhile waits for this one job at most."""
-        llm = self._loading().result()
+        llm = self.load()
         while True:
             with self._lock:
                 if self._closed:
