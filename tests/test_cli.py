@@ -58,10 +58,10 @@ def test_each_option_has_a_flag(flags, options):
 
 def test_a_line_of_input_may_bring_its_own_hints(cli, samples_store, tmp_path):
     records = [
-        {"text": "Florence", "id": 7},
-        {"text": "Florence", "expect": "person"},
-        {"text": "Florence", "expect": "citi"},
-        {"words": "Florence"},
+        {"text": "Jordan", "id": 7},
+        {"text": "Jordan", "expect": "person"},
+        {"text": "Jordan", "expect": "citi"},
+        {"words": "Jordan"},
         {"text": "I live in Leeds", "names": ["Leeds"]},
     ]
     (tmp_path / "in.jsonl").write_text("\n".join(map(json.dumps, records)))
@@ -69,8 +69,8 @@ def test_a_line_of_input_may_bring_its_own_hints(cli, samples_store, tmp_path):
     status, out, err = cli("extract", "retail", *flags, "--store", samples_store)
     city, person, unknown, textless, named = map(json.loads, out.splitlines())
     assert (city["entities"], person["entities"]) == (
-        {"city": ["Florence"]},
-        {"person": ["Florence"]},
+        {"city": ["Jordan"]},
+        {"person": ["Jordan"]},
     )
     assert "nearest is 'city'" in unknown["error"]
     assert 'in.jsonl:4: no "text"' in textless["error"]

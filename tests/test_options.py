@@ -23,8 +23,8 @@ def typed(result):
 
 @pytest.mark.parametrize("expected", ["person", "city"])
 def test_expect_settles_a_bare_answer(extractor, expected):
-    result = extractor.extract("retail", "Florence", expect=expected, engine="tagger")
-    assert typed(result) == [("Florence", expected)]
+    result = extractor.extract("retail", "Jordan", expect=expected, engine="tagger")
+    assert typed(result) == [("Jordan", expected)]
 
 
 def test_expect_hides_no_other_type(extractor):

@@ -61,9 +61,12 @@ def _show_sample(name: str, store: Store, client: Client) -> None:
 
 
 def _show_conversation(client: Client) -> None:
-    answer = "Florence"
+    answer = "Jordan"
     print(f'\n== retail: "{answer}" arrives alone, and `expect` names what the bot asked for')
-    for question, expected in (("Who am I speaking to?", "person"), ("Where to?", "city")):
+    for question, expected in (
+        ("What is your name?", "person"),
+        ("Which town do you live in?", "city"),
+    ):
         print(f"\n{question} {answer}")
         _show(client, "auto", "retail", answer, expect=expected, context=question)
 
