@@ -37,9 +37,9 @@ def main() -> None:
             for target in arguments.sets:
                 texts = [text for text, _ in sample(target, arguments.split, arguments.texts)]
                 started = time.perf_counter()
-                client.extract(target.name, texts[0])
+                client.extract(target.name, texts[0], engine="tagger")
                 print(f"{target.name}: first answer in {time.perf_counter() - started:.1f} s")
-                client.extract_many(target.name, texts[1:])
+                client.extract_many(target.name, texts[1:], engine="llm")
             print(f"with {len(arguments.sets)} domains in use: {resident_gb(server):.2f} GB")
         finally:
             server.terminate()

@@ -24,7 +24,7 @@ from wraner.domains.prepared import PreparedDomain
 from wraner.evaluation.scores import Scorer
 from wraner.llm.backend import Pair, Question
 from wraner.llm.prompt import END_OF_LINE, PromptBuilder, type_piece
-from wraner.models.loading import base_name, load_embedder
+from wraner.models.loading import base_name, load_encoder
 from wraner.models.merge import merged_llama
 from wraner.server.addresses import Addresses
 from wraner.server.supervisor import Server
@@ -47,8 +47,8 @@ class PeerLlm:
         self.seconds = 0.0
 
     def answer(self, question: Question) -> list[Pair]:
-        types, examples, pieces, _ = question
-        head, body = self._prompts.fitted(types, examples, pieces, self._room)
+        types, examples, pieces, _, hints = question
+        head, body = self._prompts.fitted(types, examples, pieces, self._room, hints)
         [stop] = self._prompts.tokenizer.encode(END_OF_LINE)
         most = 16 + 3 * len(self._prompts.question(pieces))
         started = time.perf_counter()
@@ -76,7 +76,7 @@ def timed(engine: Client | PeerLlm, domain: PreparedDomain, text: str) -> tuple[
     time.sleep(_PAUSE_S)
     if isinstance(engine, PeerLlm):
         engine.seconds = 0
-        return pipeline.extract(domain, engine, text, {}, Deadline()), engine.seconds
+        return pipeline.extract(domain, engine, text, {"engine": "llm"}, Deadline()), engine.seconds
     started = time.perf_counter()
     return engine.extract(domain.name, text, engine="llm"), time.perf_counter() - started
 
@@ -94,9 +94,9 @@ def main() -> None:
         Client(server.addresses.grpc) as client,
     ):
         engines = {_OURS: client, **load_peers(settings, Path(folder), arguments.flash_only)}
-        embedder = load_embedder(settings)
+        encoder = load_encoder(settings)
         for target in arguments.sets:
-            domain = PreparedDomain(store.get(target.name), embedder, settings)
+            domain = PreparedDomain(store.get(target.name), encoder, settings)
             for engine in engines.values():
                 timed(engine, domain, "Hello")  # Fills each prefix cache with the definitions.
             for text, gold in tqdm(sample(target, arguments.split, arguments.texts), target.name):

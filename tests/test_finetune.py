@@ -1,6 +1,7 @@
 import json
 import re
 import shutil
+from functools import partial
 from itertools import islice
 
 import pytest
@@ -9,7 +10,8 @@ from safetensors.torch import load_file
 from tokenizers import Tokenizer
 
 from tests.support import FREE_PORTS, SAMPLES, assert_well_formed, push_sample
-from wraner import Client, InvalidError, NotFoundError
+from wraner import Client, Extractor, InvalidError, NotFoundError
+from wraner.evaluation.scores import Scorer
 from wraner.finetune.attention import blocked_causal_attention
 from wraner.finetune.episodes import EpisodeMaker
 from wraner.finetune.recipe import RECIPES, load_recipe
@@ -45,6 +47,7 @@ def small(tiny, architecture="smollm2", **more):
         "sets": {"retail": {"weight": 2, "dense": True}, "telecom": {}},
         "sequence_tokens": 640,
         "sequences_per_step": 1,
+        "sequences_per_pass": 1,
         "dev_sequences": 2,
         "compile": False,
         "steps": 4,
@@ -52,7 +55,7 @@ def small(tiny, architecture="smollm2", **more):
 
 
 def test_every_shipped_recipe_is_tested():
-    assert {path.stem for path in RECIPES.iterdir()} == set(ARCHITECTURE_OF)
+    assert {path.stem for path in RECIPES.iterdir()} == {*ARCHITECTURE_OF, "encoder"}
 
 
 @pytest.mark.parametrize(("recipe", "architecture"), ARCHITECTURE_OF.items())
@@ -67,9 +70,24 @@ def test_a_recipe_trains_merges_and_serves(recipe, architecture, tiny, data, sto
     types, text = push_sample(store, "retail").types, "Where's order A-7? 😡"
     settings = Settings.load(adapter=out.strip(), encoder=str(tiny.encoder))
     with Server(settings, FREE_PORTS) as server, Client(server.addresses.grpc) as client:
-        result = client.extract("retail", text)
+        result = client.extract("retail", text, engine="llm")
     assert (result.domain, result.engine) == ("retail", "llm")
     assert_well_formed(result, text, types)
+
+
+def test_an_encoder_learns_to_tag_from_definitions_and_serves(tiny, data, store):
+    changes = {"base": str(tiny.encoder), "sets": {"telecom": {}}, "steps": 150, "anchor": 0}
+    changes |= {"sequences_per_step": 1, "warmup_steps": 0, "learning_rate": 0.005}
+    changes |= {"dev_sequences": 2, "typos": 0, "type_dropout": 0, "anonymise_types": 0}
+    finetune(load_recipe("encoder", changes), data, data / "run")
+
+    domain = push_sample(store, "telecom")
+    store.push("defined", domain.types)
+    scorer = Scorer()
+    with Extractor(encoder_adapter=data / "run/adapter") as extractor:
+        for text, gold in domain.examples:
+            scorer.add(gold, extractor.extract("defined", text, engine="tagger").spans)
+    assert scorer.micro().f1 > 0.5
 
 
 def test_a_resumed_run_ends_exactly_where_an_unbroken_one_does(tiny, data):
@@ -85,12 +103,19 @@ def test_a_resumed_run_ends_exactly_where_an_unbroken_one_does(tiny, data):
         weights("b", seed=1)
 
 
-def episodes(tiny, data, embedder, **changes):
+def map_list(function, items):
+    return list(map(function, items))
+
+
+def episodes(tiny, data, encoder, **changes):
     """Of each episode: the types offered, the types answered, and its texts."""
-    plain = {"type_dropout": 0, "shuffle_types": False, "anonymise_types": 0, "lower_case": 0}
+    varied = "type_dropout anonymise_types lower_case upper_case catch_all open_types bare_answers"
+    plain = dict.fromkeys(varied.split(), 0) | {"shuffle_types": False}
     recipe = load_recipe("default", small(tiny, sets={"retail": {}}) | plain | changes)
     folder = tiny.llama("smollm2")
-    maker = EpisodeMaker(recipe, PromptBuilder(PieceTokenizer.load(folder), 1), embedder)
+    maker = EpisodeMaker(
+        recipe, PromptBuilder(PieceTokenizer.load(folder), 1), partial(map_list, encoder.embed)
+    )
     decode = Tokenizer.from_file(str(folder / "tokenizer.json")).decode
     for tokens, answers in islice(maker.stream(load_sets(recipe, data)[0]), 4):
         head, body = decode(tokens).split("\n\n")
@@ -100,20 +125,20 @@ def episodes(tiny, data, embedder, **changes):
         yield tuple(offered), {name for _, name in pairs}, re.findall("Text:(.*)\n", body)
 
 
-def test_types_are_dropped_and_shuffled_only_when_asked(tiny, data, embedder):
-    [every] = {offered for offered, _, _ in episodes(tiny, data, embedder)}
+def test_types_are_dropped_and_shuffled_only_when_asked(tiny, data, encoder):
+    [every] = {offered for offered, _, _ in episodes(tiny, data, encoder)}
     assert len(every) == 8
-    orders = {offered for offered, _, _ in episodes(tiny, data, embedder, shuffle_types=True)}
+    orders = {offered for offered, _, _ in episodes(tiny, data, encoder, shuffle_types=True)}
     assert len(orders) > 1
     assert all(set(order) == set(every) for order in orders)
-    for offered, answered, texts in episodes(tiny, data, embedder, type_dropout=0.5):
+    for offered, answered, texts in episodes(tiny, data, encoder, type_dropout=0.5):
         assert answered <= set(offered) < set(every)
         assert len(set(texts)) == len(texts) > 1
 
 
-def test_retrieval_picks_the_examples_of_a_training_prompt(tiny, data, embedder):
-    _, _, by_word = next(episodes(tiny, data, embedder, k=2))
-    _, _, by_chance = next(episodes(tiny, data, embedder, k=2, retrieval="random"))
+def test_retrieval_picks_the_examples_of_a_training_prompt(tiny, data, encoder):
+    _, _, by_word = next(episodes(tiny, data, encoder, k=2))
+    _, _, by_chance = next(episodes(tiny, data, encoder, k=2, retrieval="random"))
     assert by_word[2] == by_chance[2]
     assert by_word[:2] != by_chance[:2]
 

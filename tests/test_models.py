@@ -67,7 +67,7 @@ def test_a_conversion_runs_once_and_again_if_it_is_damaged(tmp_path):
     assert len(runs) == 2
 
 
-def test_a_later_start_needs_neither_the_network_nor_the_base(extractor, tmp_path, monkeypatch):
+def test_a_later_start_needs_neither_the_network_nor_the_base(tmp_path, monkeypatch):
     first = prepare_llm(Settings.load())
     monkeypatch.setenv("HF_HUB_OFFLINE", "1")
     monkeypatch.setenv("HF_HUB_CACHE", str(tmp_path))

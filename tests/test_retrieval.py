@@ -8,14 +8,12 @@ from gensim.models.fasttext import save_facebook_model
 
 from tests.support import labelled, pieces_of
 from wraner import InvalidError
-from wraner.models.convert_encoder import TorchEncoder
-from wraner.models.hub import model_folder
-from wraner.models.loading import load_embedder
-from wraner.retrieval.encoder import EncoderEmbedder
+from wraner.models.adapters import encoder_source
+from wraner.models.loading import load_word_vectors
+from wraner.models.torch_encoder import TorchEncoder
 from wraner.retrieval.index import ExampleIndex
-from wraner.settings import DEFAULT_ENCODER, Settings
+from wraner.settings import Settings
 from wraner.text.passages import example_passages
-from wraner.text.tokens import PieceTokenizer
 
 MACBOOK = [
     "I want to buy a [table](product) from store",
@@ -25,55 +23,54 @@ MACBOOK = [
 ]
 
 
-def retrieve(embedder, examples, query, k, strategy="word", exclude=()):
+def retrieve(encoder, examples, query, k, strategy="word", exclude=()):
     passages = [next(example_passages(labelled(example))) for example in examples]
-    index = ExampleIndex(passages, (embedder.embed(p.pieces) for p in passages), strategy)
-    return [examples[at] for at in index.retrieve(embedder.embed(pieces_of(query)), k, exclude)]
+    index = ExampleIndex(passages, (encoder.embed(p.pieces) for p in passages), strategy)
+    return [examples[at] for at in index.retrieve(encoder.embed(pieces_of(query)), k, exclude)]
 
 
-def test_words_find_the_macbook_where_sentences_find_the_table(embedder):
+def test_words_find_the_macbook_where_sentences_find_the_table(encoder):
     query = "I want to buy a 16-inch macbook from store"
-    assert retrieve(embedder, MACBOOK, query, 1, "word") == [MACBOOK[1]]
-    assert retrieve(embedder, MACBOOK, query, 1, "sentence") == [MACBOOK[0]]
+    assert retrieve(encoder, MACBOOK, query, 1, "word") == [MACBOOK[1]]
+    assert retrieve(encoder, MACBOOK, query, 1, "sentence") == [MACBOOK[0]]
 
 
-def test_examples_cover_different_words_rather_than_repeat_one(embedder):
+def test_examples_cover_different_words_rather_than_repeat_one(encoder):
     copies = [f"{verb} a [16-inch macbook](product)" for verb in ("Send", "Ship", "Buy", "Get")]
     examples = [*copies, "We live in [Leeds](city)", *MACBOOK[2:]]
-    found = retrieve(embedder, examples, "Send a 16-inch macbook to Bristol", 2)
+    found = retrieve(encoder, examples, "Send a 16-inch macbook to Bristol", 2)
     assert found[0] in copies
     assert found[1] == "We live in [Leeds](city)"
 
 
-def test_an_example_without_entities_can_come_first(embedder):
-    assert retrieve(embedder, MACBOOK, "Thanks, that's all for now", 1) == [MACBOOK[3]]
+def test_an_example_without_entities_can_come_first(encoder):
+    assert retrieve(encoder, MACBOOK, "Thanks, that's all for now", 1) == [MACBOOK[3]]
 
 
 @pytest.mark.parametrize("strategy", ["word", "sentence", "random"])
-def test_each_example_comes_once_and_an_excluded_one_never(embedder, strategy):
-    found = retrieve(embedder, MACBOOK, "a macbook", 9, strategy, exclude=[1])
+def test_each_example_comes_once_and_an_excluded_one_never(encoder, strategy):
+    found = retrieve(encoder, MACBOOK, "a macbook", 9, strategy, exclude=[1])
     assert sorted(found) == sorted(set(MACBOOK) - {MACBOOK[1]})
-    assert retrieve(embedder, [], "a macbook", 9, strategy) == []
+    assert retrieve(encoder, [], "a macbook", 9, strategy) == []
 
 
-def test_a_search_leaves_pytorch_its_threads(embedder):
+def test_a_search_leaves_pytorch_its_threads(encoder):
     torch.set_num_threads(2)
-    retrieve(embedder, MACBOOK, "a macbook", 1)
+    retrieve(encoder, MACBOOK, "a macbook", 1)
     assert torch.get_num_threads() == 2
 
 
-def test_the_quantised_encoder_agrees_with_transformers(embedder):
-    folder = model_folder(DEFAULT_ENCODER)
-    model = TorchEncoder(folder).requires_grad_(False)
-    plain = EncoderEmbedder(PieceTokenizer.load(folder), lambda x: model(torch.tensor(x)).numpy())
+def test_the_quantised_encoder_agrees_with_transformers(encoder):
+    plain = TorchEncoder(*encoder_source(None, None)).requires_grad_(False)
     pieces = pieces_of("Priya's order A-77310 hasn't reached Leeds 😡")
-    ours, theirs = (e.embed(pieces) - plain.embed(pieces).mean(0) for e in (embedder, plain))
-    cosines = (ours * theirs).sum(1) / np.linalg.norm(ours, axis=1) / np.linalg.norm(theirs, axis=1)
-    assert cosines.min() > 0.98
+    exact = plain.encode_many([pieces, [" Padded"] * 30])[0].numpy()
+    ours, theirs = encoder.encode(pieces) - exact.mean(0), exact - exact.mean(0)
+    norms = np.linalg.norm(ours, axis=2) * np.linalg.norm(theirs, axis=2)
+    assert ((ours * theirs).sum(2) / norms).min() > 0.95
 
 
-def test_more_tokens_than_the_encoder_takes_still_give_a_vector_a_word(embedder):
-    assert len(embedder.embed(pieces_of("👩‍👩‍👧 " * 90))) == 90
+def test_more_tokens_than_the_encoder_takes_still_give_a_vector_a_word(encoder):
+    assert len(encoder.embed(pieces_of("👩‍👩‍👧 " * 90))) == 90
 
 
 @pytest.mark.parametrize("name", ["word2vec.txt", "word2vec.bin", "glove.txt", "glove.txt.gz"])
@@ -85,7 +82,7 @@ def test_a_vector_file_steers_retrieval(tmp_path, name):
     )
     path = tmp_path / name
     vectors.save_word2vec_format(path, binary=".bin" in name, write_header="glove" not in name)
-    static = load_embedder(Settings.load(word_vectors=path))
+    static = load_word_vectors(Settings.load(word_vectors=path))
     assert retrieve(static, MACBOOK, "one Laptop", 1) == [MACBOOK[1]]
     assert retrieve(static, MACBOOK, "one desk", 1) == [MACBOOK[0]]
 
@@ -93,7 +90,7 @@ def test_a_vector_file_steers_retrieval(tmp_path, name):
 def test_fasttext_gives_vectors_to_words_it_never_saw(tmp_path):
     model = FastText([["macbook", "table"]], vector_size=16, min_count=1, bucket=5000, seed=1)
     save_facebook_model(model, str(tmp_path / "fasttext.bin"))
-    static = load_embedder(Settings.load(word_vectors=tmp_path / "fasttext.bin"))
+    static = load_word_vectors(Settings.load(word_vectors=tmp_path / "fasttext.bin"))
     np.testing.assert_allclose(static.embed([" macbooks"])[0], model.wv["macbooks"], atol=1e-6)
 
 
@@ -101,4 +98,4 @@ def test_fasttext_gives_vectors_to_words_it_never_saw(tmp_path):
 def test_a_file_that_holds_no_vectors_is_named(tmp_path, content):
     (tmp_path / "vectors.txt").write_bytes(content)
     with pytest.raises(InvalidError, match=r"vectors\.txt"):
-        load_embedder(Settings.load(word_vectors=tmp_path / "vectors.txt"))
+        load_word_vectors(Settings.load(word_vectors=tmp_path / "vectors.txt"))

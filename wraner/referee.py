@@ -1,26 +1,30 @@
 """`auto`'s rule: when the LLM is consulted, and what its word is worth."""
 
 import logging
+import math
 import threading
 from collections import Counter
-from collections.abc import Callable, Collection, Sequence
-from functools import cached_property
+from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import NamedTuple
 
-from wraner.errors import WranerError, named
+from wraner.deadline import Deadline
+from wraner.errors import named
 from wraner.llm.align import align
 from wraner.llm.backend import Pair, Question
 from wraner.tagger.calibration import Calibration, log_odds
-from wraner.tagger.tagging import Tagging, likeliest
+from wraner.tagger.tagging import Candidate, Tagging, likeliest
 from wraner.text.passages import Mention, Passage
 
 log = logging.getLogger(__name__)
 
 _FEW_MENTIONS = 3
-_TRIALS = 48
-# To be worth its time, the LLM has to mend this many errors a text.
-_LEAST_GAIN = 0.15
-_VOTES = Calibration((0.7, 1.8, 0.2, -0.8), (0.2, 1, 0.2, 0.5))
+_RARE_DOUBT = 1.0
+_TRIALS, _RETRY_S = 40, 60
+# To be worth its time, the LLM has to mend this many errors a passage.
+_PRICE = 0.1
+_STANDARD_ERRORS = 1.0
+# By the signs of `_ballots`.
+_VOTES = Calibration((0.7, 0.5, 1.5, -0.6), (0.2, 1, 1, 0.5))
 
 Ask = Callable[[Question], list[Pair]]
 
@@ -50,15 +54,107 @@ class Trial(NamedTuple):
     gold: Sequence[Mention]
 
 
+class _Rule(NamedTuple):
+    least_doubt: float
+    votes: Calibration
+
+
 class Referee:
-    def __init__(self, types, passages, trials, defines) -> None:
-        self._votes = _VOTES
+    """A passage goes to the LLM if its doubt, the errors that the tagger expects in it, is high.
+
+    How high is learnt by `study`. Until then, only doubt about types with few examples counts.
+    """
+
+    def __init__(
+        self,
+        types: Collection[str],
+        examples: Sequence[Passage],
+        trials: Sequence[Trial],
+        reads_definitions: bool,
+    ) -> None:
+        counts = Counter(mention.type for example in examples for mention in example.mentions)
+        self._rare = {name for name in types if counts[name] < _FEW_MENTIONS}
+        # Such a tagger could not even doubt a type that it has never seen.
+        self._blind = not reads_definitions and any(not counts[name] for name in types)
+        self._trials = trials
+        self._rule = _Rule(math.inf, _VOTES)
+        self._study: threading.Thread | None = None
+        self._retry = Deadline()
+        self._lock = threading.Lock()
 
     def wants_llm(self, reading: Reading) -> bool:
-        return False
+        tagging = reading.tagging
+        rare_doubt = _doubt(c for c in tagging.candidates if c.mention.type in self._rare)
+        doubt = _doubt(tagging.candidates)
+        return self._blind or rare_doubt >= _RARE_DOUBT or doubt >= self._rule.least_doubt
 
     def combine(self, reading: Reading, answer: Sequence[Mention]) -> list[Mention]:
-        return list(answer)
+        if self._blind:
+            return list(answer)
+        return _combined(_ballots(reading.tagging, answer), self._rule.votes)
 
-    def study(self, ask: Ask) -> None:
-        pass
+    def study(self, ask: Ask) -> threading.Thread:
+        """Starts it in the background: once, or again some time after it has failed."""
+        with self._lock:
+            if not self._study or self._retry.seconds_left() <= 0:
+                self._retry = Deadline()
+                self._study = threading.Thread(target=self._learn, args=[ask], daemon=True)
+                self._study.start()
+            return self._study
+
+    def _learn(self, ask: Ask) -> None:
+        """Ask the LLM about examples that it is not shown, from the most doubtful to the least."""
+        ranked = sorted(self._trials, key=lambda trial: -_doubt(trial.reading.tagging.candidates))
+        # Closer together at the doubtful end, where the line most often falls.
+        places = {int(len(ranked) * (at / _TRIALS) ** 1.5) for at in range(_TRIALS)}
+        trials = [ranked[at] for at in sorted(places) if ranked]
+        polls = []
+        try:
+            for reading, _ in trials:
+                question = reading.question()
+                answer = align(question.pieces, ask(question), question.draft)
+                polls.append(_ballots(reading.tagging, answer))
+        except Exception as error:
+            log.info("A study of the LLM ended early: %s", named(error))
+            self._retry = Deadline.after(_RETRY_S)
+            return
+        self._rule = _best_rule(trials, polls)
+
+
+def _best_rule(trials: Sequence[Trial], polls: Sequence[Sequence[Candidate]]) -> _Rule:
+    signs, right = [], []
+    for (_, gold), ballots in zip(trials, polls, strict=True):
+        signs += [ballot.signs for ballot in ballots]
+        right += [ballot.is_in(gold) for ballot in ballots]
+    votes = _VOTES.refitted(signs, right)
+    least_doubt, best, gain, squares = math.inf, 0.0, 0.0, 0.0
+    for (reading, gold), ballots in zip(trials, polls, strict=True):
+        mended = _errors(reading.tagging.mentions, gold) - _errors(_combined(ballots, votes), gold)
+        gain, squares = gain + mended - _PRICE, squares + mended**2
+        # A gain within chance is none.
+        if (sure := gain - _STANDARD_ERRORS * math.sqrt(squares)) > best:
+            least_doubt, best = _doubt(reading.tagging.candidates), sure
+    return _Rule(least_doubt, votes)
+
+
+def _doubt(candidates: Iterable[Candidate]) -> float:
+    return sum(min(mention.score, 1 - mention.score) for mention, _ in candidates)
+
+
+def _ballots(tagging: Tagging, answer: Sequence[Mention]) -> list[Candidate]:
+    """Each span that either engine proposes, with both engines' view of it as its signs."""
+    voted = {mention[:3]: mention.score for mention in answer}
+    proposed = {mention[:3]: mention for mention, _ in tagging.candidates}
+    proposed |= {key: tagging.candidate(*key).mention for key in voted if key not in proposed}
+    return [
+        Candidate(mention, (log_odds(mention.score), key in voted, voted.get(key, 0), 1))
+        for key, mention in proposed.items()
+    ]
+
+
+def _combined(ballots: Iterable[Candidate], votes: Calibration) -> list[Mention]:
+    return likeliest(mention._replace(score=votes(signs)) for mention, signs in ballots)
+
+
+def _errors(found: Iterable[Mention], gold: Iterable[Mention]) -> int:
+    return len({mention[:3] for mention in found} ^ {mention[:3] for mention in gold})

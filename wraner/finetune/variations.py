@@ -65,7 +65,7 @@ def untokenised(pieces: Sequence[str]) -> tuple[str, ...]:
 def mistyped(pieces: Sequence[str], rng: random.Random) -> tuple[str, ...]:
     def typo(piece: str) -> str:
         at = rng.randrange(2, len(piece) - 1)
-        first, second = piece[at : at + 2]
+        first, second = piece[at], piece[at + 1]
         other = rng.choice(string.ascii_lowercase)
         slip = rng.choice([second + first, second, first * 2 + second, other + second])
         return piece[:at] + slip + piece[at + 2 :]

@@ -14,7 +14,7 @@ _MAX_TOKENS = 500
 
 
 def word_tokens(tokenizer: PieceTokenizer, pieces: Sequence[str]) -> list[Tokens]:
-    """Each word's tokens. If the encoder cannot take them all, the longest words lose their ends."""
+    """Each word's tokens. If they are too many, the longest words lose their ends."""
     # Some tokenizers drop a rare character altogether, and every word needs a vector.
     words = [tokenizer.encode(piece) or tokenizer.encode(" ?") for piece in pieces]
     while sum(map(len, words)) > _MAX_TOKENS and (longest := max(map(len, words))) > 1:

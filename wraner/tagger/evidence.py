@@ -9,7 +9,7 @@ import faiss
 import numpy as np
 import regex
 
-from wraner.arrays import Floats, Ints
+from wraner.arrays import Floats
 from wraner.knowledge.match import Match
 from wraner.retrieval.encoder import RETRIEVAL_LAYER, Encoder
 from wraner.tagger import definitions
@@ -60,7 +60,7 @@ class Witnesses:
 
         known = [*read, *(sample.vectors for sample in samples)]
         count = sum(map(len, known))
-        self._mean = sum(words.sum(axis=0) for words in known) / count
+        self._mean: Floats = np.sum([words.sum(axis=0) for words in known], axis=0) / count
         variance = sum(np.square(words - self._mean).sum(axis=0) for words in known) / count
         spread = np.sqrt(variance + 0.2 * np.median(variance, axis=1, keepdims=True) + 1e-12)
         self._gain = _VECTOR_GAIN / spread / self._mean.size**0.5
@@ -73,8 +73,8 @@ class Witnesses:
                 sources += [(number, self.numbers[type_name])] * (end - start)
         self._owners, self._types = np.array(sources, np.int64).reshape(-1, 2).T
 
-    def evidence(self, sample: Sample, hidden: Ints | None = None) -> Evidence:
-        """`hidden` are the numbers of samples that may not act as neighbours."""
+    def evidence(self, sample: Sample, hidden: int | None = None) -> Evidence:
+        """`hidden` is the number of a sample that may not act as a neighbour."""
         pieces, words = sample.passage.pieces, self._standard(sample.vectors)
         shapes = np.zeros((len(pieces), _SHAPES), np.float32)
         shapes[np.arange(len(pieces))[:, None], list(map(_shapes, pieces))] = _SHAPE_GAIN
@@ -92,11 +92,11 @@ class Witnesses:
         standard: Floats = (vectors - self._mean) * self._gain
         return standard
 
-    def _from_neighbours(self, words: Floats, hidden: Ints | None) -> Floats:
+    def _from_neighbours(self, words: Floats, hidden: int | None) -> Floats:
         """For each type, how like the nearest of its example words a word is."""
         similarities, hits = self._index.search(_unit(words), min(_NEIGHBOURS, self._index.ntotal))
         if hidden is not None:
-            similarities[np.isin(self._owners[hits], hidden)] = 0
+            similarities[self._owners[hits] == hidden] = 0
         nearest = np.zeros((len(words), len(self.numbers)), np.float32)
         np.maximum.at(nearest, (np.arange(len(words))[:, None], self._types[hits]), similarities)
         return nearest[:, :, None] ** _SHARPNESS

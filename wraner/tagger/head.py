@@ -16,10 +16,10 @@ from wraner.tagger.evidence import Evidence
 from wraner.tagger.tags import OUTSIDE_TAG, PLACES
 
 # By kind of evidence: the weight before any examples, and how far examples may move it.
-START = np.array([0.8, 0, 1, 8, 4, 2], np.float32)
-_FREEDOM = np.array([0.1, 0.1, 2, 1, 1, 1], np.float32)
-_TYPE_FREEDOM, _PLACE_FREEDOM, _BIAS_FREEDOM = 2.0, 2.0, 0.5
-_ITERATIONS = 40
+START = np.array([0.8, 0, 2.5, 8, 4, 2], np.float32)
+_FREEDOM = np.array([0.1, 0.1, 3, 1, 1, 1], np.float32)
+_TYPE_FREEDOM, _PLACE_FREEDOM, _BIAS_FREEDOM = 1.5, 2.5, 0.5
+_ITERATIONS = 30
 _UNSEEN_SHIFT = 0.0
 
 
@@ -58,7 +58,7 @@ def joined(parts: Sequence[Evidence]) -> Evidence:
 
 def fit(evidence: Evidence, tags: Ints, types: int) -> Head:
     start = Head.unfitted(evidence.features.shape[1], types)
-    freedom = np.repeat(np.float32([_TYPE_FREEDOM, _PLACE_FREEDOM]), [types, PLACES])
+    freedom = np.repeat(np.array([_TYPE_FREEDOM, _PLACE_FREEDOM], np.float32), [types, PLACES])
     tagged = np.flatnonzero(tags != OUTSIDE_TAG)
     right = tagged, *np.divmod(tags[tagged] - 1, PLACES)
     # That no example has a type does not show that texts never do, so it sits the fit out.
@@ -66,7 +66,9 @@ def fit(evidence: Evidence, tags: Ints, types: int) -> Head:
 
     def head_at(point: Any) -> Head:
         """Each coordinate counts in units of its freedom, so the pull is the same on all."""
-        bias, trust, weights = np.split(point.astype(np.float32), np.cumsum([len(freedom), len(START)]))
+        bias, trust, weights = np.split(
+            point.astype(np.float32), np.cumsum([len(freedom), len(START)])
+        )
         weights = weights.reshape(start.weights.shape) * freedom
         return Head(weights, bias * _BIAS_FREEDOM, START + trust * _FREEDOM)
 
@@ -81,10 +83,14 @@ def fit(evidence: Evidence, tags: Ints, types: int) -> Head:
         errors[right] -= 1
         by_type, by_place = np.einsum("wtp->wt", errors), np.einsum("wtp->wp", errors)
         by_column = np.hstack([by_type, by_place])
-        by_shape = {(types, PLACES): errors, (types, 1): by_type, (1, PLACES): by_place}
+        by_shape: dict[Any, Any] = {
+            (types, PLACES): errors,
+            (types, 1): by_type,
+            (1, PLACES): by_place,
+        }
         trust = np.zeros_like(START)
         for kind, values in evidence.kinds.items():
-            trust[kind] = np.vdot(values, by_shape[values.shape[1:]])
+            trust[kind] = values.ravel() @ by_shape[values.shape[1:]].ravel()
         weights = (by_column.T @ evidence.features).T * freedom
         slopes = by_column.sum(axis=0) * _BIAS_FREEDOM, trust * _FREEDOM, weights.ravel()
         return loss + point @ point / 2, np.concatenate(slopes) + point

@@ -49,8 +49,10 @@ class Tagger:
         logits[:, [self._witnesses.numbers[name] for name in expected]] += _EXPECTED
 
     def _fit(self, samples: Sequence[Sample], threads: int) -> None:
-        witnesses, numbers = self._witnesses, np.arange(len(samples))
-        evidence = [witnesses.evidence(sample, at) for at, sample in zip(numbers, samples, strict=True)]
+        witnesses, numbers = self._witnesses, range(len(samples))
+        evidence = [
+            witnesses.evidence(sample, at) for at, sample in zip(numbers, samples, strict=True)
+        ]
         tags = [word_tags(sample.passage, witnesses.numbers) for sample in samples]
 
         def fitted(without: int | None) -> Head | None:
@@ -67,9 +69,8 @@ class Tagger:
         ]
         signs, right = [], []
         for lattice, sample in zip(lattices, samples, strict=False):
-            gold = {mention[:3] for mention in sample.passage.mentions}
             for candidate in Tagging(lattice, self._types, _CALIBRATION).candidates:
                 signs.append(candidate.signs)
-                right.append(candidate.mention[:3] in gold)
+                right.append(candidate.is_in(sample.passage.mentions))
         self._calibration = _CALIBRATION.refitted(signs, right)
         self.held_out = [Tagging(lattice, self._types, self._calibration) for lattice in lattices]

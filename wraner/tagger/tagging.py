@@ -22,6 +22,9 @@ class Candidate(NamedTuple):
     mention: Mention
     signs: tuple[float, ...]
 
+    def is_in(self, mentions: Iterable[Mention]) -> bool:
+        return any(self.mention[:3] == mention[:3] for mention in mentions)
+
 
 class Tagging:
     def __init__(self, lattice: Lattice, types: Sequence[str], calibration: Calibration) -> None:
@@ -42,19 +45,21 @@ class Tagging:
         number = self._types.index(type_name) if type_name else int(shares.argmax())
         extent = float(self._lattice.extents[start, end])
         share = float(shares[number])
-        signs = log_odds(extent * share), log_odds(extent), log_odds(share), math.log(end - start), 1
+        odds = map(log_odds, (extent * share, extent, share))
+        signs = *odds, math.log(end - start), 1
         return Candidate(Mention(start, end, self._types[number], self._calibration(signs)), signs)
 
     def best_type(self, start: int, end: int) -> Mention:
         """Given that these words are a mention, which type they have."""
         shares = self._type_shares(start, end)
-        return Mention(start, end, self._types[shares.argmax()], float(shares.max()))
+        return Mention(start, end, self._types[int(shares.argmax())], float(shares.max()))
 
     def _type_shares(self, start: int, end: int) -> Doubles:
         # The words of one span are far from independent witnesses of its type.
         scores = self._lattice.type_scores(start, end) / (end - start) ** 0.7
-        shares: Doubles = np.exp(scores - scores.max())
-        return shares / shares.sum()
+        odds = np.exp(scores - scores.max())
+        shares: Doubles = odds / odds.sum()
+        return shares
 
 
 def likeliest(mentions: Iterable[Mention]) -> list[Mention]:
