@@ -76,7 +76,7 @@ def test_a_recipe_trains_merges_and_serves(recipe, architecture, tiny, data, sto
 
 
 def test_an_encoder_learns_to_tag_from_definitions_and_serves(tiny, data, store):
-    changes = {"base": str(tiny.encoder), "sets": {"telecom": {}}, "steps": 150, "anchor": 0}
+    changes = {"base": str(tiny.encoder), "sets": {"telecom": {}}, "steps": 150}
     changes |= {"sequences_per_step": 1, "warmup_steps": 0, "learning_rate": 0.005}
     changes |= {"dev_sequences": 2, "typos": 0, "type_dropout": 0, "anonymise_types": 0}
     finetune(load_recipe("encoder", changes), data, data / "run")

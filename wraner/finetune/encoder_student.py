@@ -42,16 +42,12 @@ class EncoderStudent:
 
     def loss(self, sequences: Sequence[Lesson]) -> torch.Tensor:
         self._encoder.train(self._hardware.device != "cpu")
-        vectors, marked = self._tagged(sequences)
-        loss = torch.stack([losses.mean() for losses, _ in marked]).mean()
-        if self._recipe.anchor:
-            loss = loss + self._recipe.anchor * self._drift(sequences, vectors)
-        return loss
+        return torch.stack([losses.mean() for losses, _ in self._tagged(sequences)]).mean()
 
     @torch.no_grad()
     def marks(self, sequence: Lesson) -> Marks:
         self._encoder.eval()
-        _, [(losses, right)] = self._tagged([sequence])
+        [(losses, right)] = self._tagged([sequence])
         texts = torch.split(right.cpu(), [len(text.tags) for text in sequence.texts])
         return Marks(losses, [bool(text.all()) for text in texts])
 
@@ -77,16 +73,14 @@ class EncoderStudent:
         }
         return {name: start.to(vectors.device).requires_grad_() for name, start in head.items()}
 
-    def _tagged(
-        self, batch: Sequence[Lesson]
-    ) -> tuple[torch.Tensor, list[tuple[torch.Tensor, torch.Tensor]]]:
-        """All words' vectors; and for each lesson its words' losses, and which are right."""
+    def _tagged(self, batch: Sequence[Lesson]) -> list[tuple[torch.Tensor, torch.Tensor]]:
+        """For each lesson its words' losses, and which are right."""
         texts = [(*text.context, *text.pieces) for lesson in batch for text in lesson.texts]
         described = [pieces for lesson in batch for pieces, _ in lesson.descriptions]
         with self._hardware.autocast():
             encoded = self._encoder.encode_many([*texts, *described])
         of_texts, of_types = iter(encoded), islice(encoded, len(texts), None)
-        vectors, marked = [], []
+        marked = []
         for lesson in batch:
             words = torch.cat([next(of_texts)[len(text.context) :] for text in lesson.texts])
             types = [
@@ -99,18 +93,5 @@ class EncoderStudent:
             tags = torch.as_tensor(np.concatenate([text.tags for text in lesson.texts]))
             tags = tags.to(logits.device)
             losses = functional.cross_entropy(logits, tags, reduction="none")
-            vectors.append(words)
             marked.append((losses, logits.argmax(dim=1) == tags))
-        return torch.cat(vectors), marked
-
-    def _drift(self, batch: Sequence[Lesson], vectors: torch.Tensor) -> torch.Tensor:
-        """How far the words are from where the plain encoder puts their clean forms.
-
-        Without this pull, the encoder forgets distinctions that no source set asks for.
-        """
-        clean = [text.clean for lesson in batch for text in lesson.texts]
-        self._encoder.eval()
-        with torch.no_grad(), self._lora.tuned.disable_adapter(), self._hardware.autocast():
-            plain = torch.cat(self._encoder.encode_many(clean))
-        spread = plain.std(dim=0) + 1e-3
-        return ((vectors - plain) / spread)[:, -1].square().mean()
+        return marked

@@ -14,11 +14,8 @@ from wraner.text.passages import Passage
 
 
 class Text(NamedTuple):
-    """`pieces` are the `clean` ones as a customer might have typed them."""
-
     context: tuple[str, ...]
     pieces: tuple[str, ...]
-    clean: tuple[str, ...]
     tags: Ints
 
 
@@ -67,5 +64,4 @@ def _text(
         pieces = variations.untokenised(pieces)
     if rng.random() < recipe.typos:
         pieces = variations.mistyped(pieces, rng)
-    clean = pieces if context else passage.pieces
-    return Text(context, pieces, clean, word_tags(passage, numbers))
+    return Text(context, pieces, word_tags(passage, numbers))

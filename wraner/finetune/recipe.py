@@ -9,7 +9,6 @@ from pydantic import (
     BaseModel,
     ConfigDict,
     Field,
-    NonNegativeFloat,
     NonNegativeInt,
     PositiveFloat,
     PositiveInt,
@@ -92,7 +91,6 @@ class EncoderRecipe(Recipe):
     typos: Share = 0.1
     drop_full_stop: Share = 0.3
     untokenise: Share = 0.5
-    anchor: NonNegativeFloat = 0
 
 
 def load_recipe(name: str, overrides: Mapping[str, Any]) -> LlmRecipe | EncoderRecipe:

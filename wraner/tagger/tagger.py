@@ -17,8 +17,9 @@ from wraner.threads import one_thread
 
 _FOLDS = 3
 _CALIBRATION = Calibration((0.8, 0, 0, 0, 0), (0.1, 0.1, 0.1, 0.2, 0.4))
-# What `expect` adds to the logits of a span of an expected type, shared out between its words.
-_EXPECTED = 3.0
+# What `expect` adds to its types' logits. It says more about which type a mention has than about
+# whether there is one, so a share of what all types gain together is taken back.
+_EXPECTED, _TAKEN_BACK = 4.0, 0.6
 
 
 class Tagger:
@@ -46,7 +47,9 @@ class Tagger:
             return Tagging(Lattice(logits), self._types, self._calibration)
 
     def _favour(self, logits: Floats, expected: Collection[str]) -> None:
+        before = np.logaddexp.reduce(logits, axis=1, keepdims=True)
         logits[:, [self._witnesses.numbers[name] for name in expected]] += _EXPECTED
+        logits -= _TAKEN_BACK * (np.logaddexp.reduce(logits, axis=1, keepdims=True) - before)
 
     def _fit(self, samples: Sequence[Sample], threads: int) -> None:
         witnesses, numbers = self._witnesses, range(len(samples))
