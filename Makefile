@@ -1,9 +1,9 @@
-# Triton's wheel runs on Python 3.11 and 3.12 only, so one of those is preferred.
-PYTHON ?= $(shell for name in python3 python3.12 python3.11; do \
-	$$name -c 'import sys; sys.exit(sys.version_info[:2] not in [(3, 11), (3, 12)])' \
-	2>/dev/null && break; name=python3; done; echo $$name)
+# ONNX Runtime has no build for a later Python than this file names.
+PYTHON ?= python$(shell cat .python-version)
 BIN := .venv/bin
-INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
+INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check
+# Exported, so that it also pins what `wraner serve` installs for Triton.
+export PIP_CONSTRAINT := $(CURDIR)/constraints.txt
 
 .PHONY: demo test lint
 

@@ -8,6 +8,7 @@ from wraner import Extractor
 from wraner.cli.main import main
 from wraner.domains.store import Store
 from wraner.models.loading import load_encoder
+from wraner.server.environment import prepare_environment
 from wraner.settings import Settings
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -52,7 +53,12 @@ def encoder():
 
 @pytest.fixture(scope="session")
 def tiny(tmp_path_factory):
-    return tiny_models.TinyModels(tmp_path_factory.mktemp("tiny"))
+    models = tiny_models.TinyModels(tmp_path_factory.mktemp("tiny"))
+    # Triton's environment takes most of a minute to make.
+    shared = prepare_environment(Settings.load().cache).parent
+    models.cache.mkdir()
+    (models.cache / shared.name).symlink_to(shared)
+    return models
 
 
 @pytest.fixture

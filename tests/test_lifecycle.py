@@ -1,8 +1,8 @@
 """`wraner serve` as a process: stopped, killed and restarted. The models are tiny."""
 
 import fcntl
-import importlib.util
 import os
+import platform
 import signal
 import socket
 import sys
@@ -126,9 +126,17 @@ def test_a_taken_port_is_named(cli):
     assert "Choose another --grpc-port" in err
 
 
-def test_without_tritons_wheel_serve_says_what_to_do(cli, monkeypatch):
-    find = importlib.util.find_spec
-    monkeypatch.setattr(importlib.util, "find_spec", lambda n: None if n == "pytriton" else find(n))
+def test_where_triton_cannot_run_serve_says_what_to_do(cli, monkeypatch):
+    monkeypatch.setattr(platform, "libc_ver", lambda: ("", ""))
     status, _, err = cli("serve")
     assert status == 1
     assert "WSL 2" in err
+
+
+def test_without_a_python_for_triton_serve_says_what_to_do(cli, monkeypatch, tmp_path):
+    monkeypatch.setattr("wraner.server.environment.PYTHON", "3.99")
+    monkeypatch.setenv("UV_PYTHON_DOWNLOADS", "never")
+    ports = [f"--{name}-port=0" for name in ("grpc", "http", "metrics")]
+    status, _, err = cli("serve", "--cache", tmp_path, *ports)
+    assert status == 1
+    assert "so that python3.99 is on the path" in err

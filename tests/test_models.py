@@ -11,9 +11,11 @@ from wraner import InvalidError, NotFoundError
 from wraner.llm.runtime import OnnxLlama
 from wraner.models.cache import converted
 from wraner.models.convert_llama import convert_llama
+from wraner.models.graph import Graph
 from wraner.models.hub import model_folder
 from wraner.models.loading import prepare_llm
 from wraner.models.merge import merged_llama
+from wraner.models.onnx_session import open_session
 from wraner.settings import Settings
 
 TOKENS = np.random.default_rng(0).integers(4, 600, 1300).tolist()
@@ -43,6 +45,18 @@ def test_the_converted_llama_agrees_with_transformers(
 ):
     ours, theirs = map(walk, twins(tiny, architecture, precision, tmp_path))
     assert np.linalg.norm(ours - theirs) < tolerance * np.linalg.norm(theirs)
+
+
+def test_the_largest_8_bit_products_do_not_overflow(tmp_path):
+    weight = np.random.default_rng(0).uniform(0.5, 1, (64, 48)).astype(np.float32)
+    graph = Graph(tmp_path, "int8")
+    [product] = graph.linear(graph.input("rows", [1, "tokens", 64]), weight, bound=1)
+    graph.op("Identity", product, outputs=[graph.output("product")])
+    graph.save()
+    for tokens in (1, 9):
+        rows = np.ones((1, tokens, 64), np.float32)
+        [ours] = open_session(tmp_path, 1).run(None, {"rows": rows})
+        np.testing.assert_allclose(ours, rows @ weight, rtol=0.01)
 
 
 def test_earlier_requests_leave_no_trace(tiny, tmp_path):

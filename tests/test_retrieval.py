@@ -1,18 +1,11 @@
-import gzip
-
 import numpy as np
 import pytest
 import torch
-from gensim.models import FastText, KeyedVectors
-from gensim.models.fasttext import save_facebook_model
 
 from tests.support import labelled, pieces_of
-from wraner import InvalidError
 from wraner.models.adapters import encoder_source
-from wraner.models.loading import load_word_vectors
 from wraner.models.torch_encoder import TorchEncoder
 from wraner.retrieval.index import ExampleIndex
-from wraner.settings import Settings
 from wraner.text.passages import example_passages
 
 MACBOOK = [
@@ -71,31 +64,3 @@ def test_the_quantised_encoder_agrees_with_transformers(encoder):
 
 def test_more_tokens_than_the_encoder_takes_still_give_a_vector_a_word(encoder):
     assert len(encoder.embed(pieces_of("👩‍👩‍👧 " * 90))) == 90
-
-
-@pytest.mark.parametrize("name", ["word2vec.txt", "word2vec.bin", "glove.txt", "glove.txt.gz"])
-def test_a_vector_file_steers_retrieval(tmp_path, name):
-    vectors = KeyedVectors(8)
-    rows = np.random.default_rng(0).standard_normal((3, 8), np.float32)
-    vectors.add_vectors(
-        ["macbook", "laptop", "table", "desk"], 3 * rows[[0, 0, 1, 1]] + rows[2] / 9
-    )
-    path = tmp_path / name
-    vectors.save_word2vec_format(path, binary=".bin" in name, write_header="glove" not in name)
-    static = load_word_vectors(Settings.load(word_vectors=path))
-    assert retrieve(static, MACBOOK, "one Laptop", 1) == [MACBOOK[1]]
-    assert retrieve(static, MACBOOK, "one desk", 1) == [MACBOOK[0]]
-
-
-def test_fasttext_gives_vectors_to_words_it_never_saw(tmp_path):
-    model = FastText([["macbook", "table"]], vector_size=16, min_count=1, bucket=5000, seed=1)
-    save_facebook_model(model, str(tmp_path / "fasttext.bin"))
-    static = load_word_vectors(Settings.load(word_vectors=tmp_path / "fasttext.bin"))
-    np.testing.assert_allclose(static.embed([" macbooks"])[0], model.wv["macbooks"], atol=1e-6)
-
-
-@pytest.mark.parametrize("content", [b"", b"some words\n", b"2 3\na 1 2 3\n", gzip.compress(b"x")])
-def test_a_file_that_holds_no_vectors_is_named(tmp_path, content):
-    (tmp_path / "vectors.txt").write_bytes(content)
-    with pytest.raises(InvalidError, match=r"vectors\.txt"):
-        load_word_vectors(Settings.load(word_vectors=tmp_path / "vectors.txt"))

@@ -42,7 +42,8 @@ class PreparedDomain:
             dict.fromkeys(p for example in domain.examples for p in example_passages(example))
         )
         samples = {at: self._sample(passages[at]) for at in to_learn_from(passages, self.types)}
-        self._tagger = Tagger(encoder, self.types, list(samples.values()), settings.threads)
+        taught = list(samples.values())
+        self._tagger = Tagger(encoder, self.types, taught, self._sample, settings.threads)
 
         def keys() -> Iterator[Floats]:
             for at, passage in enumerate(passages):

@@ -157,7 +157,7 @@ class LlmQueue:
         return pairs
 
 
-def _awaited(future: Future[T], deadline: Deadline) -> T:
+def _awaited[T](future: Future[T], deadline: Deadline) -> T:
     if not wait([future], deadline.seconds_left()).done:
         raise DeadlineError("the request's time ran out")
     return future.result()

@@ -1,4 +1,4 @@
-"""Converted models in the user's cache folder: made once, then opened with no network."""
+"""Converted models and the like in the cache folder: made once, then opened with no network."""
 
 import hashlib
 import json
@@ -45,7 +45,7 @@ def source_key(name: str) -> str:
 
 def _manifest(folder: Path) -> str:
     files = sorted(path for path in folder.iterdir() if path.name != _MANIFEST)
-    return json.dumps({path.name: path.stat().st_size for path in files})
+    return json.dumps({path.name: path.stat().st_size for path in files if path.exists()})
 
 
 def _is_whole(folder: Path) -> bool:

@@ -3,6 +3,7 @@
 import os
 import sys
 from functools import partial
+from importlib.util import find_spec
 from pathlib import Path
 from subprocess import PIPE, Popen
 
@@ -10,7 +11,7 @@ import numpy as np
 from safetensors.numpy import load_file
 
 from wraner.arrays import Floats, Ints
-from wraner.errors import WranerError, from_coded
+from wraner.errors import InvalidError, WranerError, from_coded
 from wraner.llm.local import LocalLlm
 from wraner.llm.runtime import OnnxLlama
 from wraner.models.adapters import adapter_base, adapter_digests, encoder_source
@@ -42,6 +43,11 @@ def load_encoder(settings: Settings) -> Encoder:
 def load_word_vectors(settings: Settings) -> WordEmbedder | None:
     if not settings.word_vectors:
         return None
+    if not find_spec("gensim"):
+        raise InvalidError(
+            "word_vectors needs gensim, which has no build for Python 3.14 or later. "
+            "Use the setting with `wraner serve`, or in this process on Python 3.13"
+        )
     from wraner.retrieval.static import StaticEmbedder  # gensim is slow to import.
 
     return StaticEmbedder.load(settings.word_vectors)

@@ -9,6 +9,7 @@ from typing import NoReturn, Self
 from wraner.domains.store import Store
 from wraner.models.loading import prepare_encoder, prepare_llm
 from wraner.server.addresses import Addresses
+from wraner.server.environment import check_platform, prepare_environment
 from wraner.server.health import health_server
 from wraner.server.wheel import TritonWheel
 from wraner.settings import Settings
@@ -20,7 +21,7 @@ class Server:
     """A context manager: ready inside the block, and drained and stopped after it."""
 
     def __init__(self, settings: Settings, addresses: Addresses) -> None:
-        self._wheel = TritonWheel()
+        check_platform()
         self._settings = settings
         self.addresses = addresses.claimed()
         self._ready = threading.Event()
@@ -33,9 +34,6 @@ class Server:
             health = stack.enter_context(health_server(self.addresses, self._ready.is_set))
             threading.Thread(target=health.serve_forever, args=[0.1], daemon=True).start()
             stack.callback(health.shutdown)
-            prepare_encoder(self._settings)
-            for name in self._settings.llm_names:
-                prepare_llm(self._settings.for_llm(name))
             stack.enter_context(self._running)
             self._start()
             self._whole = stack.pop_all()
@@ -56,7 +54,11 @@ class Server:
         # Imported once Triton is known to exist: the module does not load on Windows.
         from wraner.server.triton import Triton
 
-        self._triton = Triton(self._wheel, self._settings, self.addresses)
+        wheel = TritonWheel(prepare_environment(self._settings.cache))
+        prepare_encoder(self._settings)
+        for name in self._settings.llm_names:
+            prepare_llm(self._settings.for_llm(name))
+        self._triton = Triton(wheel, self._settings, self.addresses)
         self._running.callback(self._triton.stop)
         self._running.callback(self._ready.clear)
         self._ready.set()

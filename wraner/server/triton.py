@@ -41,10 +41,10 @@ class Triton:
         )
         try:
             wheel.lay_out(folder)
-            ours = wheel.environment() | settings.as_environment() | self._handover.as_environment()
+            ours = wheel.environment(folder) | settings.as_environment()
             self._process = subprocess.Popen(
                 [wheel.program, *_arguments(folder, addresses)],
-                env=os.environ | ours,
+                env=os.environ | ours | self._handover.as_environment(),
                 stdin=subprocess.DEVNULL,
                 stdout=sys.__stderr__,
                 start_new_session=True,

@@ -1,42 +1,40 @@
 """The Triton inside the `nvidia-pytriton` wheel, laid out so that it serves our models."""
 
-import importlib.util
 import os
-import platform
 import shutil
-import sys
-import sysconfig
+import subprocess
 from pathlib import Path
 
 from wraner.errors import WranerError
+from wraner.server.environment import PYTHON
 
-_PYTHON = f"{sys.version_info.major}.{sys.version_info.minor}"
+_PACKAGE = Path(__file__).parents[1]
+_LIBRARY_FOLDERS = """import sys, sysconfig
+folder, multiarch = sysconfig.get_config_vars("LIBDIR", "MULTIARCH")
+print(folder, f"{folder}/{multiarch}", f"{sys.base_prefix}/lib", sep="\\n")"""
 
 
 class TritonWheel:
-    def __init__(self) -> None:
-        package = importlib.util.find_spec("pytriton")
-        if not package or not package.origin:
-            raise WranerError(
-                f"Triton is not installed ({platform.system()}, Python {_PYTHON}). It comes with "
-                'pip install ".[server]" on Linux with glibc 2.35 and Python 3.11 or 3.12. '
-                "Elsewhere, serve from WSL 2 or a Linux container, or leave out --server: "
-                "`wraner extract`, `wraner eval` and `wraner.Extractor` need no Triton."
-            )
-        self._root = Path(package.origin).parent / "tritonserver"
+    def __init__(self, environment: Path) -> None:
+        self._python = environment / "bin/python3"
+        packages = environment / f"lib/python{PYTHON}/site-packages"
+        self._root = packages / "pytriton/tritonserver"
         self.program = self._root / "bin/tritonserver"
-        self._libraries = [self._root.parents[1] / "nvidia_pytriton.libs", _python_library_folder()]
+        self._libraries = [packages / "nvidia_pytriton.libs", _library_folder(self._python)]
 
     def lay_out(self, folder: Path) -> None:
-        """Fill ``backends`` and ``models``. The models are a copy, since Python writes there."""
+        """Fill ``backends``, ``site`` and ``models``, which is a copy since Python writes there."""
         backend = folder / "backends/python"
         shutil.copytree(self._root / "backends/python", backend)
-        stub = self._root / "python_backend_stubs" / _PYTHON / "triton_python_backend_stub"
+        stub = self._root / "python_backend_stubs" / PYTHON / "triton_python_backend_stub"
         # A link, so that it runs even where the temporary folder is mounted noexec.
         (backend / stub.name).symlink_to(stub)
-        shutil.copytree(Path(__file__).parent / "model_repository", folder / "models")
+        shutil.copytree(_PACKAGE / "server/model_repository", folder / "models")
+        # This package alone: those beside it are built for another Python.
+        (folder / "site").mkdir()
+        (folder / "site/wraner").symlink_to(_PACKAGE)
 
-    def environment(self) -> dict[str, str]:
+    def environment(self, folder: Path) -> dict[str, str]:
         """The stub embeds Python, and takes its environment from the first python3 on the path."""
 
         def first(name: str, *folders: Path) -> str:
@@ -44,18 +42,19 @@ class TritonWheel:
 
         return {
             "LD_LIBRARY_PATH": first("LD_LIBRARY_PATH", *self._libraries),
-            "PATH": first("PATH", Path(sys.executable).parent),
+            "PATH": first("PATH", self._python.parent),
+            "PYTHONPATH": str(folder / "site"),
+            "PYTHONHOME": "",
         }
 
 
-def _python_library_folder() -> Path:
-    library = f"libpython{_PYTHON}.so.1.0"
-    folder = Path(sysconfig.get_config_var("LIBDIR"))
-    multiarch = sysconfig.get_config_var("MULTIARCH") or ""
-    for candidate in (folder, folder / multiarch, Path(sys.base_prefix, "lib")):
-        if (candidate / library).exists():
-            return candidate
+def _library_folder(python: Path) -> Path:
+    library = f"libpython{PYTHON}.so.1.0"
+    folders = subprocess.check_output([python, "-I", "-c", _LIBRARY_FOLDERS], text=True)
+    for folder in map(Path, folders.splitlines()):
+        if (folder / library).exists():
+            return folder
     raise WranerError(
-        f"Triton needs {library}, which this Python lacks. On Debian or Ubuntu, run "
-        f"`apt install libpython{_PYTHON}`; otherwise use a Python built with --enable-shared."
+        f"Triton needs {library}, which {python.resolve()} lacks. On Debian or Ubuntu, run "
+        f"`apt install libpython{PYTHON}`; otherwise build it with --enable-shared."
     )

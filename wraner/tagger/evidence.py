@@ -1,7 +1,7 @@
 """What the head weighs for each word: its own features, and evidence for each type."""
 
 import zlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -19,7 +19,10 @@ from wraner.text.passages import Passage
 # Kinds of evidence. Each has one weight for all types, so it also serves a type with no examples.
 DEFINITION, ANY_DEFINITION, NEIGHBOUR, PATTERN, WHOLE_ENTRY, SHORTENED_ENTRY = range(6)
 
-_SHAPES, _SHAPE_GAIN = 256, 0.3
+# Spelling features are hashed into this many columns.
+_SPELLINGS = 2048
+# For a word's two shapes, the word before, itself and the word after.
+_SPELLING_GAINS = 0.3, 0.3, 0.5, 0.5, 0.5
 _VECTOR_GAIN = 1.6
 _NEIGHBOURS = 24
 _SHARPNESS = 2
@@ -73,11 +76,9 @@ class Witnesses:
                 sources += [(number, self.numbers[type_name])] * (end - start)
         self._owners, self._types = np.array(sources, np.int64).reshape(-1, 2).T
 
-    def evidence(self, sample: Sample, hidden: int | None = None) -> Evidence:
-        """`hidden` is the number of a sample that may not act as a neighbour."""
+    def evidence(self, sample: Sample, hidden: Collection[int] = ()) -> Evidence:
+        """`hidden` are the numbers of samples that may not act as neighbours."""
         pieces, words = sample.passage.pieces, self._standard(sample.vectors)
-        shapes = np.zeros((len(pieces), _SHAPES), np.float32)
-        shapes[np.arange(len(pieces))[:, None], list(map(_shapes, pieces))] = _SHAPE_GAIN
         kinds = self._from_matches(len(pieces), sample.matches)
         if self._index.ntotal:
             kinds[NEIGHBOUR] = self._from_neighbours(words, hidden)
@@ -86,17 +87,17 @@ class Witnesses:
             logits = (inputs @ self._rows.T + self._bias).reshape(len(pieces), -1, PLACES)
             kinds[DEFINITION] = logits.clip(_DEFINITION_FLOOR)
             kinds[ANY_DEFINITION] = kinds[DEFINITION].max(axis=1, keepdims=True)
-        return Evidence(np.hstack([words.reshape(len(pieces), -1), shapes]), kinds)
+        return Evidence(np.hstack([words.reshape(len(pieces), -1), _spellings(pieces)]), kinds)
 
     def _standard(self, vectors: Floats) -> Floats:
         standard: Floats = (vectors - self._mean) * self._gain
         return standard
 
-    def _from_neighbours(self, words: Floats, hidden: int | None) -> Floats:
+    def _from_neighbours(self, words: Floats, hidden: Collection[int]) -> Floats:
         """For each type, how like the nearest of its example words a word is."""
         similarities, hits = self._index.search(_unit(words), min(_NEIGHBOURS, self._index.ntotal))
-        if hidden is not None:
-            similarities[self._owners[hits] == hidden] = 0
+        if hidden:
+            similarities[np.isin(self._owners[hits], list(hidden))] = 0
         nearest = np.zeros((len(words), len(self.numbers)), np.float32)
         np.maximum.at(nearest, (np.arange(len(words))[:, None], self._types[hits]), similarities)
         return nearest[:, :, None] ** _SHARPNESS
@@ -120,9 +121,17 @@ def _unit(words: Floats) -> Floats:
     return keys
 
 
+def _spellings(pieces: Sequence[str]) -> Floats:
+    columns = np.array([_columns(piece) for piece in ("", *pieces, "")])
+    columns[:, 2], columns[:, 4] = np.roll(columns[:, 2], 1), np.roll(columns[:, 4], -1)
+    features = np.zeros((len(pieces), _SPELLINGS), np.float32)
+    features[np.arange(len(pieces))[:, None], columns[1:-1]] = _SPELLING_GAINS
+    return features
+
+
 @lru_cache(maxsize=50_000)
-def _shapes(piece: str) -> tuple[int, int]:
-    """Two features: " Xx" for " Leeds" in outline, and in full with each digit counted."""
+def _columns(piece: str) -> list[int]:
+    """The shapes of " A17" are " X0" in outline, and " X00" in full."""
     full = regex.sub(r"\d", "0", regex.sub(r"\p{Ll}+", "x", regex.sub(r"\p{Lu}", "X", piece)))
-    outline = regex.sub(r"(.)\1+", r"\1", full)
-    return zlib.crc32(outline.encode()) % _SHAPES, zlib.crc32(full.encode(), 1) % _SHAPES
+    keys = regex.sub(r"(.)\1+", r"\1", full), full, *[piece.strip().lower()] * 3
+    return [zlib.crc32(f"{role}{key}".encode()) % _SPELLINGS for role, key in enumerate(keys)]

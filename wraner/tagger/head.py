@@ -12,15 +12,18 @@ import numpy as np
 from scipy.optimize import minimize
 
 from wraner.arrays import Floats, Ints
-from wraner.tagger.evidence import Evidence
+from wraner.tagger.evidence import DEFINITION, Evidence
 from wraner.tagger.tags import OUTSIDE_TAG, PLACES
 
 # By kind of evidence: the weight before any examples, and how far examples may move it.
 START = np.array([0.8, 0, 2.5, 8, 4, 2], np.float32)
-_FREEDOM = np.array([0.1, 0.1, 3, 1, 1, 1], np.float32)
+_FREEDOM = np.array([0.06, 0.1, 3, 1, 1, 1], np.float32)
 _TYPE_FREEDOM, _PLACE_FREEDOM, _BIAS_FREEDOM = 1.5, 2.5, 0.5
 _ITERATIONS = 30
-_UNSEEN_SHIFT = 0.0
+# The adapter is too shy of types that it was not tuned on, which this bias makes up for.
+_UNSEEN_BIAS = 0.7
+# By this many tagged words, the definitions' weight starts a quarter lower, and in the end half.
+_FADING_WORDS = 200
 
 
 class Head(NamedTuple):
@@ -32,8 +35,8 @@ class Head(NamedTuple):
 
     @classmethod
     def unfitted(cls, features: int, types: int) -> "Head":
-        columns = types + PLACES
-        return cls(np.zeros((features, columns), np.float32), np.zeros(columns, np.float32), START)
+        bias = np.repeat(np.array([_UNSEEN_BIAS, 0], np.float32), [types, PLACES])
+        return cls(np.zeros((features, len(bias)), np.float32), bias, START)
 
     def logits(self, evidence: Evidence) -> Floats:
         """``[words, types, PLACES]``, against 0 for a word outside."""
@@ -63,6 +66,8 @@ def fit(evidence: Evidence, tags: Ints, types: int) -> Head:
     right = tagged, *np.divmod(tags[tagged] - 1, PLACES)
     # That no example has a type does not show that texts never do, so it sits the fit out.
     unseen = np.setdiff1d(np.arange(types), right[1])
+    first_trust = START.copy()
+    first_trust[DEFINITION] *= 1 - len(tagged) / (len(tagged) + _FADING_WORDS) / 2
 
     def head_at(point: Any) -> Head:
         """Each coordinate counts in units of its freedom, so the pull is the same on all."""
@@ -70,7 +75,7 @@ def fit(evidence: Evidence, tags: Ints, types: int) -> Head:
             point.astype(np.float32), np.cumsum([len(freedom), len(START)])
         )
         weights = weights.reshape(start.weights.shape) * freedom
-        return Head(weights, bias * _BIAS_FREEDOM, START + trust * _FREEDOM)
+        return Head(weights, bias * _BIAS_FREEDOM, first_trust + trust * _FREEDOM)
 
     def loss_and_slope(point: Any) -> tuple[float, Any]:
         logits = head_at(point).logits(evidence)
@@ -98,5 +103,5 @@ def fit(evidence: Evidence, tags: Ints, types: int) -> Head:
     origin = np.zeros(sum(part.size for part in start))
     options = {"maxiter": _ITERATIONS, "maxcor": 8}
     head = head_at(minimize(loss_and_slope, origin, jac=True, method="L-BFGS-B", options=options).x)
-    head.bias[unseen] += _UNSEEN_SHIFT
+    head.bias[unseen] = _UNSEEN_BIAS
     return head

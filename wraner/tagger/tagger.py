@@ -1,6 +1,6 @@
 """One domain's tagger, fitted on its examples (after RA-NER, Dai et al. 2024)."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -8,11 +8,13 @@ import numpy as np
 from wraner.arrays import Floats
 from wraner.retrieval.encoder import Encoder
 from wraner.tagger.calibration import Calibration
-from wraner.tagger.evidence import Evidence, Sample, Witnesses
+from wraner.tagger.evidence import Sample, Witnesses
 from wraner.tagger.head import Head, fit, joined
 from wraner.tagger.lattice import Lattice
+from wraner.tagger.swaps import swapped_copies
 from wraner.tagger.tagging import Tagging
 from wraner.tagger.tags import word_tags
+from wraner.text.passages import Passage
 from wraner.threads import one_thread
 
 _FOLDS = 3
@@ -21,13 +23,21 @@ _CALIBRATION = Calibration((0.8, 0, 0, 0, 0), (0.1, 0.1, 0.1, 0.2, 0.4))
 # whether there is one, so a share of what all types gain together is taken back.
 _EXPECTED, _TAKEN_BACK = 4.0, 0.6
 
+type Read = Callable[[Passage], Sample]
+
 
 class Tagger:
     """`held_out` has each sample as it is tagged by a head that was fitted without it."""
 
     def __init__(
-        self, encoder: Encoder, types: Mapping[str, str], samples: Sequence[Sample], threads: int
+        self,
+        encoder: Encoder,
+        types: Mapping[str, str],
+        samples: Sequence[Sample],
+        read: Read,
+        threads: int,
     ) -> None:
+        """`read` makes a sample of any passage."""
         self._types = list(types)
         self._calibration = _CALIBRATION
         self._head: Head | None = None
@@ -35,7 +45,7 @@ class Tagger:
         with one_thread():
             self._witnesses = Witnesses(encoder, types, samples)
             if samples:
-                self._fit(samples, threads)
+                self._fit(samples, read, threads)
 
     def tag(self, sample: Sample, expected: Collection[str] = ()) -> Tagging:
         with one_thread():
@@ -51,18 +61,20 @@ class Tagger:
         logits[:, [self._witnesses.numbers[name] for name in expected]] += _EXPECTED
         logits -= _TAKEN_BACK * (np.logaddexp.reduce(logits, axis=1, keepdims=True) - before)
 
-    def _fit(self, samples: Sequence[Sample], threads: int) -> None:
+    def _fit(self, samples: Sequence[Sample], read: Read, threads: int) -> None:
         witnesses, numbers = self._witnesses, range(len(samples))
-        evidence = [
-            witnesses.evidence(sample, at) for at, sample in zip(numbers, samples, strict=True)
-        ]
-        tags = [word_tags(sample.passage, witnesses.numbers) for sample in samples]
+        copies = swapped_copies([sample.passage for sample in samples])
+        lessons = [(sample, {at}) for at, sample in enumerate(samples)]
+        lessons += [(read(passage), sources) for passage, sources in copies]
+        evidence = [witnesses.evidence(sample, sources) for sample, sources in lessons]
+        tags = [word_tags(sample.passage, witnesses.numbers) for sample, _ in lessons]
+        in_folds = [{at % _FOLDS for at in sources} for _, sources in lessons]
 
         def fitted(without: int | None) -> Head | None:
-            kept = [at for at in numbers if at % _FOLDS != without]
+            kept = [at for at, folds in enumerate(in_folds) if without not in folds]
             if not kept:
                 return None
-            words: Evidence = joined([evidence[at] for at in kept])
+            words = joined([evidence[at] for at in kept])
             return fit(words, np.concatenate([tags[at] for at in kept]), len(self._types))
 
         with ThreadPoolExecutor(min(threads, 2)) as pool:
