@@ -3,6 +3,7 @@
 import re
 from argparse import ArgumentParser, Namespace
 from collections.abc import Callable, Iterator, Sequence
+from functools import cache
 from pathlib import Path
 from statistics import fmean
 from tempfile import TemporaryDirectory
@@ -32,6 +33,8 @@ class Bench:
         self.data, self._split, self._texts = arguments.data, arguments.split, arguments.texts
         self._settings = Settings.load(store=f"{folder}/store.db", study=not arguments.no_study)
         self.store, self._encoder = Store(self._settings.store), load_encoder(self._settings)
+        # The engines and tables read the same texts.
+        self._encoder.encode = _remembered(self._encoder.encode)
         self.llm = RememberingLlm(self._settings, arguments.answers)
 
     def targets(self, pattern: str) -> list[Path]:
@@ -65,6 +68,11 @@ class Bench:
             gain,
             100 * auto.calibration_error,
         ]
+
+
+def _remembered(encode: Callable[..., Any]) -> Callable[..., Any]:
+    cached = cache(encode)
+    return lambda pieces, context=(): cached(tuple(pieces), context)
 
 
 def _with_mean(rows: Rows) -> Rows:

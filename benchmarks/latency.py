@@ -16,7 +16,7 @@ from tqdm import tqdm
 
 from benchmarks.peers import LlamaCpp, Transformers, write_gguf
 from benchmarks.targets import pushed, sample, target_parser
-from benchmarks.unquantised import in_bfloat16
+from benchmarks.unquantised import HAS_BFLOAT16, in_fastest_floats
 from wraner import Client, Result, pipeline
 from wraner.cli.tables import print_table
 from wraner.deadline import Deadline
@@ -62,12 +62,12 @@ class PeerLlm:
 def load_peers(settings: Settings, folder: Path, flash_only: bool) -> dict[str, PeerLlm]:
     llama = merged_llama(base_name(settings), settings.adapter)
     peers: dict[str, LlamaCpp | Transformers] = {}
-    for kind in ("Q8_0", "BF16"):
+    for kind in ("Q8_0", "BF16" if HAS_BFLOAT16 else "F16"):
         path = write_gguf(llama, kind, folder / f"{kind}.gguf")
         for flash in [True] if flash_only else [False, True]:
             name = f"llama.cpp {kind}" + ", flash attention" * flash
             peers[name] = LlamaCpp(path, settings.threads, flash)
-    peers["transformers bfloat16"] = Transformers(in_bfloat16(llama), settings.threads)
+    peers["transformers"] = Transformers(in_fastest_floats(llama), settings.threads)
     source = Path(llama.name_or_path)
     return {name: PeerLlm(peer, source, llama.config) for name, peer in peers.items()}
 

@@ -1,4 +1,4 @@
-"""What 8 bits cost the engine `llm`: the same questions, decoded in bfloat16 by transformers."""
+"""What 8 bits cost the engine `llm`: the same questions, decoded in floats by transformers."""
 
 from pathlib import Path
 from statistics import fmean
@@ -7,7 +7,7 @@ import torch
 
 from benchmarks.runs import RememberingLlm, run
 from benchmarks.targets import pushed, sample, target_parser
-from benchmarks.unquantised import TorchLlama, in_bfloat16
+from benchmarks.unquantised import TorchLlama, in_fastest_floats
 from wraner.cli.tables import print_table
 from wraner.domains.prepared import PreparedDomain
 from wraner.llm.align import align
@@ -23,7 +23,7 @@ class Unquantised:
 
     def __init__(self, settings: Settings, quantised: RememberingLlm) -> None:
         torch.set_num_threads(settings.threads)
-        runtime = TorchLlama(in_bfloat16(merged_llama(base_name(settings), settings.adapter)))
+        runtime = TorchLlama(in_fastest_floats(merged_llama(base_name(settings), settings.adapter)))
         self._llm = LocalLlm(runtime, quantised.local.prompts.tokenizer, guess_limit=200)
         self._quantised = quantised
 
@@ -46,7 +46,7 @@ def main() -> None:
             rows[target.name] = [run(domain, llm, texts, "llm").f1 for llm in llms]
     rows["mean"] = [fmean(column) for column in zip(*rows.values(), strict=True)]
     table = [[name, *(f"{f1:.2f}" for f1 in row)] for name, row in rows.items()]
-    print_table([[arguments.split, "8 bits", "bfloat16"], *table])
+    print_table([[arguments.split, "8 bits", "unquantised"], *table])
 
 
 if __name__ == "__main__":

@@ -9,6 +9,8 @@ from transformers import DynamicCache
 from wraner.arrays import Floats
 from wraner.text.tokens import Tokens
 
+HAS_BFLOAT16 = torch.cpu._is_avx512_bf16_supported()
+
 
 class TorchLlama:
     def __init__(self, llama: Any) -> None:
@@ -37,8 +39,9 @@ class TorchLlama:
         return (self._llama.lm_head.weight[list(tokens)].float() @ torch.tensor(state)).numpy()
 
 
-def in_bfloat16(llama: Any) -> Any:
+def in_fastest_floats(llama: Any) -> Any:
     """Weights only: rotary frequencies stay in float32, as when a bfloat16 model is loaded."""
-    for weight in llama.parameters():
-        weight.data = weight.data.bfloat16()
+    if HAS_BFLOAT16:
+        for weight in llama.parameters():
+            weight.data = weight.data.bfloat16()
     return llama

@@ -1,6 +1,5 @@
 import re
 from itertools import combinations
-from random import Random
 
 import pytest
 from hypothesis import given, settings
@@ -124,14 +123,6 @@ def test_a_span_is_identified_only_where_that_is_safe(shop, text, start, end, ty
     words = split_words(text)
     identity = shop.identify(shop.matches(text, words), start, end, type_name, words)
     assert identity == (PRODUCTS.get(key), key)
-
-
-def test_samples_are_seeded_names_of_the_type(shop):
-    assert shop.types == {"product", "order", "colour"}
-    assert shop.sample("product", 4, Random(1)) == shop.sample("product", 4, Random(1))
-    assert len(set(shop.sample("product", 99, Random(1)))) == 11
-    assert set(shop.sample("colour", 9, Random(1))) == {"grey", "gray", "ash grey"}
-    assert shop.sample("order", 9, Random(1)) == []
 
 
 def test_a_domain_without_knowledge_touches_nothing(tmp_path):

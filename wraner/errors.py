@@ -77,4 +77,5 @@ def named(error: Exception) -> WranerError:
 
 
 def missing_extra(error: ModuleNotFoundError) -> str:
-    return f'{error.name} is missing. In wraner\'s folder, run: pip install ".[server]"'
+    remedy = 'In wraner\'s folder, on Python 3.12 to 3.14, run: pip install ".[server]"'
+    return f"{error.name} is missing. {remedy}"

@@ -79,9 +79,6 @@ class Index:
     def term(self, number: int) -> str:
         return _string(self._view.terms, self._view.term_starts, number)
 
-    def spelling(self, name: int) -> str:
-        return _string(self._view.spellings, self._view.spelling_starts, name)
-
     def label(self, entry: int) -> tuple[str, str | None]:
         """The entry's title and id."""
         labels, starts = self._view.labels, self._view.label_starts

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from random import Random
 
 from wraner.domains.model import Domain, Entry
 from wraner.knowledge.identity import Identity, identify
@@ -52,15 +51,3 @@ class Knowledge:
         """The value and id of a span of words. With `words`, it may hold an article more."""
         near = [m for m in matches if m.start < end and start < m.end and m.type == type]
         return identify(near, start, end, words)
-
-    def sample(self, type: str, count: int, rng: Random) -> list[str]:
-        """Up to `count` of the type's titles, aliases and synonyms, as their owner wrote them."""
-        indexes = [matcher.index for matcher in self._matchers if matcher.type == type]
-        # Equal shares, or a large catalogue would leave the synonyms no place.
-        indexes.sort(key=lambda index: len(index.names))
-        names: list[str] = []
-        for at, index in enumerate(indexes):
-            share = min((count - len(names)) // (len(indexes) - at), len(index.names))
-            names += map(index.spelling, rng.sample(index.names, share))
-        rng.shuffle(names)
-        return names

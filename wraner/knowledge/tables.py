@@ -44,8 +44,6 @@ class Tables(NamedTuple):
     # The names in the order of their terms, which serves as a trie.
     sorted_names: Array
     name_entries: Array
-    spellings: Array
-    spelling_starts: Array
     # Each entry's title and its id, in turn.
     labels: Array
     label_starts: Array
@@ -78,7 +76,7 @@ def cached_tables(catalogue: Catalogue, cache: Path) -> Tables:
 
 
 def build_tables(entries: Sequence[Entry]) -> Tables:
-    spellings, owners, vocabulary, names = _numbered_names(entries)
+    owners, vocabulary, names = _numbered_names(entries)
     flat, name_starts = _packed(names)
     holders = np.repeat(np.arange(len(names), dtype=np.int64), np.diff(name_starts))
     pairs = np.unique((flat.astype(np.int64) << 32 | holders)[flat != END])
@@ -92,27 +90,24 @@ def build_tables(entries: Sequence[Entry]) -> Tables:
         name_starts,
         np.array(sorted(range(len(names)), key=names.__getitem__), np.int32),
         np.array(owners, np.int32),
-        *_strings(spellings),
         *_strings(text for entry in entries for text in (entry.name, entry.id or "")),
     )
 
 
-def _numbered_names(
-    entries: Sequence[Entry],
-) -> tuple[list[str], list[int], list[str], list[tuple[int, ...]]]:
-    """The names' spellings and entries, the terms, and the names as numbers of terms."""
+def _numbered_names(entries: Sequence[Entry]) -> tuple[list[int], list[str], list[tuple[int, ...]]]:
+    """The names' entries, the terms, and the names as numbers of terms."""
     found = sorted(_names(entries), key=lambda name: len(name[0]))
-    counts = Counter(chain.from_iterable(terms for terms, _, _ in found))
+    counts = Counter(chain.from_iterable(terms for terms, _ in found))
     numbers = {term: at for at, (term, _) in enumerate(counts.most_common())}
-    names = [(*map(numbers.__getitem__, terms), END) for terms, _, _ in found]
-    return [name[1] for name in found], [name[2] for name in found], list(numbers), names
+    names = [(*map(numbers.__getitem__, terms), END) for terms, _ in found]
+    return [owner for _, owner in found], list(numbers), names
 
 
-def _names(entries: Sequence[Entry]) -> Iterator[tuple[tuple[str, ...], str, int]]:
+def _names(entries: Sequence[Entry]) -> Iterator[tuple[tuple[str, ...], int]]:
     for at, entry in enumerate(entries):
         for spelling in (entry.name, *entry.aliases):
             if terms := name_terms(spelling):
-                yield terms, spelling, at
+                yield terms, at
 
 
 def _keys(spellings_by_term: Iterable[Iterable[str]]) -> Array:

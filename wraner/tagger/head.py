@@ -20,10 +20,10 @@ START = np.array([0.8, 0, 2.5, 8, 4, 2], np.float32)
 _FREEDOM = np.array([0.06, 0.1, 3, 1, 1, 1], np.float32)
 _TYPE_FREEDOM, _PLACE_FREEDOM, _BIAS_FREEDOM = 1.5, 2.5, 0.5
 _ITERATIONS = 30
-# The adapter is too shy of types that it was not tuned on, which this bias makes up for.
-_UNSEEN_BIAS = 0.7
+# From definitions alone, the adapter is too shy of a new domain's types.
+_UNFITTED_BIAS = 0.7
 # By this many tagged words, the definitions' weight starts a quarter lower, and in the end half.
-_FADING_WORDS = 200
+_FADING_WORDS = 500
 
 
 class Head(NamedTuple):
@@ -35,7 +35,7 @@ class Head(NamedTuple):
 
     @classmethod
     def unfitted(cls, features: int, types: int) -> "Head":
-        bias = np.repeat(np.array([_UNSEEN_BIAS, 0], np.float32), [types, PLACES])
+        bias = np.repeat(np.array([_UNFITTED_BIAS, 0], np.float32), [types, PLACES])
         return cls(np.zeros((features, len(bias)), np.float32), bias, START)
 
     def logits(self, evidence: Evidence) -> Floats:
@@ -102,6 +102,4 @@ def fit(evidence: Evidence, tags: Ints, types: int) -> Head:
 
     origin = np.zeros(sum(part.size for part in start))
     options = {"maxiter": _ITERATIONS, "maxcor": 8}
-    head = head_at(minimize(loss_and_slope, origin, jac=True, method="L-BFGS-B", options=options).x)
-    head.bias[unseen] = _UNSEEN_BIAS
-    return head
+    return head_at(minimize(loss_and_slope, origin, jac=True, method="L-BFGS-B", options=options).x)

@@ -21,7 +21,7 @@ _FOLDS = 3
 _CALIBRATION = Calibration((0.8, 0, 0, 0, 0), (0.1, 0.1, 0.1, 0.2, 0.4))
 # What `expect` adds to its types' logits. It says more about which type a mention has than about
 # whether there is one, so a share of what all types gain together is taken back.
-_EXPECTED, _TAKEN_BACK = 4.0, 0.6
+_EXPECTED, _TAKEN_BACK = 3.0, 0.6
 
 type Read = Callable[[Passage], Sample]
 
