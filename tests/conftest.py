@@ -1,6 +1,7 @@
 import os
 
 import pytest
+import torch
 from hypothesis import settings
 
 from tests import support, tiny_models
@@ -13,6 +14,8 @@ from wraner.settings import Settings
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+# Tiny models gain nothing from threads, and on a busy machine lose a great deal.
+torch.set_num_threads(1)
 
 
 @pytest.fixture(scope="session", autouse=True)

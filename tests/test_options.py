@@ -39,9 +39,9 @@ def test_empty_hints_are_no_hints(extractor):
 
 @ENGINES
 def test_context_is_read_but_gives_no_spans(extractor, engine):
-    text, turns = "I live in Leeds", ["This is Priya Nair, about order A-77310.", "Where are you?"]
+    text, turns = "I am near Rye", ["This is Priya Nair, about order A-77310.", "Where are you?"]
     result = extractor.extract("retail", text, context=turns, engine=engine)
-    assert [(span.start, span.end, span.type) for span in result.spans] == [(10, 15, "city")]
+    assert [(span.start, span.end, span.type) for span in result.spans] == [(10, 13, "city")]
     assert result != extractor.extract("retail", text, engine=engine)
 
 

@@ -50,7 +50,9 @@ def test_each_example_comes_once_and_an_excluded_one_never(encoder, strategy):
 def test_a_search_leaves_pytorch_its_threads(encoder):
     torch.set_num_threads(2)
     retrieve(encoder, MACBOOK, "a macbook", 1)
-    assert torch.get_num_threads() == 2
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    assert threads == 2
 
 
 def test_the_quantised_encoder_agrees_with_transformers(encoder):

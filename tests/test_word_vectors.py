@@ -58,11 +58,14 @@ def test_a_file_that_holds_no_vectors_is_named(tmp_path, content):
     assert f"InvalidError: cannot read {tmp_path}/vectors.txt" in failure
 
 
-def test_a_vector_file_steers_a_servers_retrieval(tiny, store, tmp_path):
+def test_a_vector_file_in_the_working_folder_steers_a_server(tiny, store, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for name in ("numpy", "gensim", "wraner"):
+        (tmp_path / f"{name}.py").write_text("raise SystemExit('imported from the working folder')")
     (tmp_path / "glove.txt").write_bytes(GLOVE)
     lines = ["I want a [table](product)", "I want a [macbook](product)", "Thanks"]
     store.push("shop", None, list(map(labelled, lines)))
-    settings = Settings.load(**tiny.settings(), word_vectors=tmp_path / "glove.txt")
+    settings = Settings.load(**tiny.settings(), word_vectors="glove.txt")
     with Server(settings, FREE_PORTS) as server, Client(server.addresses.grpc) as client:
         for asked, nearest in (("laptop", "macbook"), ("desk", "table")):
             result = client.extract("shop", f"one {asked}", engine="tagger", explain=True)

@@ -24,7 +24,7 @@ _TRIALS, _RETRY_S = 40, 60
 _PRICE = 0.1
 _STANDARD_ERRORS = 1.0
 # By the signs of `_ballots`.
-_VOTES = Calibration((0.7, 0.5, 1.5, -0.6), (0.2, 1, 1, 0.5))
+_VOTES = Calibration((0.72, 0.65, 1.1, -0.7), (0.2, 1, 1, 0.5))
 
 Ask = Callable[[Question], list[Pair]]
 

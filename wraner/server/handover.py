@@ -2,6 +2,7 @@
 
 import fcntl
 import os
+import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -12,6 +13,13 @@ from wraner.deadline import Deadline
 from wraner.errors import OverloadedError, WranerError
 
 _FOLDER, _SECRET = "WRANER_RUN_FOLDER", "WRANER_LLM_SECRET"
+_WORKING_FOLDER = "WRANER_WORKING_FOLDER"
+
+
+def enter_working_folder() -> None:
+    """Settings may be relative to where `serve` was started, but no import may come from there."""
+    sys.path[:] = [entry or str(Path.cwd()) for entry in sys.path]
+    os.chdir(os.environ.get(_WORKING_FOLDER, "."))
 
 
 class Handover(NamedTuple):
@@ -27,7 +35,7 @@ class Handover(NamedTuple):
         return cls(Path(os.environ[_FOLDER]), os.environ[_SECRET])
 
     def as_environment(self) -> dict[str, str]:
-        return {_FOLDER: str(self.folder), _SECRET: self.secret}
+        return {_FOLDER: str(self.folder), _SECRET: self.secret, _WORKING_FOLDER: str(Path.cwd())}
 
     @contextmanager
     def request_in_flight(self) -> Iterator[None]:

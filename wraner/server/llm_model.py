@@ -11,13 +11,14 @@ import triton_python_backend_utils as backend
 from wraner.errors import ForbiddenError, WranerError, from_coded, named
 from wraner.llm.backend import Pair, Question
 from wraner.models.loading import load_llm
-from wraner.server.handover import Handover
+from wraner.server.handover import Handover, enter_working_folder
 from wraner.server.tensors import column, read_column, reply
 from wraner.settings import Settings
 
 
 class LlmModel:
     def initialize(self, _: dict[str, str]) -> None:
+        enter_working_folder()
         self._secret = Handover.from_environment().secret.encode()
         settings = Settings.load()
         self._llms = {name: load_llm(settings.for_llm(name)) for name in settings.llm_names}

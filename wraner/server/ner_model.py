@@ -14,7 +14,7 @@ from wraner.formats.files import parse_json
 from wraner.llm.queue import LlmQueue
 from wraner.options import check_options
 from wraner.results import Outcome, outcome_line
-from wraner.server.handover import Handover
+from wraner.server.handover import Handover, enter_working_folder
 from wraner.server.llm_model import RemoteLlm
 from wraner.server.tensors import read_column, reply
 from wraner.service import Service
@@ -28,6 +28,7 @@ Row = tuple[bytes, bytes, bytes]
 
 class NerModel:
     def initialize(self, _: dict[str, str]) -> None:
+        enter_working_folder()
         settings = Settings.load()
         self._handover = Handover.from_environment()
         domains = PreparedDomains(Store(settings.store), settings, _NEW_VERSION_PATIENCE_S)

@@ -41,10 +41,12 @@ class Triton:
         )
         try:
             wheel.lay_out(folder)
-            ours = wheel.environment(folder) | settings.as_environment()
+            ours = wheel.environment() | settings.as_environment()
             self._process = subprocess.Popen(
                 [wheel.program, *_arguments(folder, addresses)],
                 env=os.environ | ours | self._handover.as_environment(),
+                # Its Python imports from here, whatever the variables say.
+                cwd=folder / "site",
                 stdin=subprocess.DEVNULL,
                 stdout=sys.__stderr__,
                 start_new_session=True,

@@ -34,7 +34,7 @@ class TritonWheel:
         (folder / "site").mkdir()
         (folder / "site/wraner").symlink_to(_PACKAGE)
 
-    def environment(self, folder: Path) -> dict[str, str]:
+    def environment(self) -> dict[str, str]:
         """The stub embeds Python, and takes its environment from the first python3 on the path."""
 
         def first(name: str, *folders: Path) -> str:
@@ -43,8 +43,6 @@ class TritonWheel:
         return {
             "LD_LIBRARY_PATH": first("LD_LIBRARY_PATH", *self._libraries),
             "PATH": first("PATH", self._python.parent),
-            "PYTHONPATH": str(folder / "site"),
-            "PYTHONHOME": "",
         }
 
 

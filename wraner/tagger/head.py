@@ -20,6 +20,8 @@ START = np.array([0.8, 0, 2.5, 8, 4, 2], np.float32)
 _FREEDOM = np.array([0.06, 0.1, 3, 1, 1, 1], np.float32)
 _TYPE_FREEDOM, _PLACE_FREEDOM, _BIAS_FREEDOM = 1.5, 2.5, 0.5
 _ITERATIONS = 30
+# In logits: how much better a definition must fit, and how far its type may then get ahead.
+_LEAST_LEAD, _MOST_AHEAD = 2.0, 1.5
 # From definitions alone, the adapter is too shy of a new domain's types.
 _UNFITTED_BIAS = 0.7
 # By this many tagged words, the definitions' weight starts a quarter lower, and in the end half.
@@ -27,11 +29,15 @@ _FADING_WORDS = 500
 
 
 class Head(NamedTuple):
-    """`weights` and `bias` have a column for each type, then one for each place."""
+    """`weights` and `bias` have a column for each type, then one for each place.
+
+    `unseen` are the numbers of the types that it was fitted on no example of.
+    """
 
     weights: Floats
     bias: Floats
     trust: Floats
+    unseen: Sequence[int] = ()
 
     @classmethod
     def unfitted(cls, features: int, types: int) -> "Head":
@@ -44,7 +50,21 @@ class Head(NamedTuple):
         logits: Floats = terms[:, :-PLACES, None] + terms[:, None, -PLACES:]
         for kind, values in evidence.kinds.items():
             logits += self.trust[kind] * values
+        if self.unseen and DEFINITION in evidence.kinds:
+            self._lend(logits, evidence.kinds[DEFINITION])
         return logits
+
+    def _lend(self, logits: Floats, defined: Floats) -> None:
+        """With examples of cities and none of countries, the fit takes any place for a city.
+
+        So a type without examples may take over a word, as far as its definition fits better.
+        """
+        seen = np.setdiff1d(np.arange(logits.shape[1]), self.unseen)
+        if len(seen):
+            lead = defined[:, self.unseen] - defined[:, seen].max(axis=1, keepdims=True)
+            ahead = _MOST_AHEAD * np.minimum(lead - _LEAST_LEAD, 1)
+            lent = logits[:, seen].max(axis=1, keepdims=True) + ahead
+            logits[:, self.unseen] = np.maximum(logits[:, self.unseen], lent)
 
 
 def joined(parts: Sequence[Evidence]) -> Evidence:
@@ -100,6 +120,7 @@ def fit(evidence: Evidence, tags: Ints, types: int) -> Head:
         slopes = by_column.sum(axis=0) * _BIAS_FREEDOM, trust * _FREEDOM, weights.ravel()
         return loss + point @ point / 2, np.concatenate(slopes) + point
 
-    origin = np.zeros(sum(part.size for part in start))
+    origin = np.zeros(start.bias.size + START.size + start.weights.size)
     options = {"maxiter": _ITERATIONS, "maxcor": 8}
-    return head_at(minimize(loss_and_slope, origin, jac=True, method="L-BFGS-B", options=options).x)
+    best = minimize(loss_and_slope, origin, jac=True, method="L-BFGS-B", options=options)
+    return head_at(best.x)._replace(unseen=unseen.tolist())
