@@ -90,6 +90,20 @@ def by_set(bench: Bench, pattern: str, examples: int | None = None) -> Rows:
     )
 
 
+def few_examples(bench: Bench) -> Rows:
+    yield ["`tagger`", "Definitions only", "First 10 examples"]
+    yield from _with_mean(
+        [
+            target.name,
+            *(
+                run(bench.domain(target, count), bench.llm, bench.texts(target), "tagger").f1
+                for count in (0, 10)
+            ),
+        ]
+        for target in bench.targets("crossner-*")
+    )
+
+
 def llm_alone(bench: Bench) -> Rows:
     yield ["Set", "`llm`"]
     yield from _with_mean(
@@ -139,6 +153,7 @@ def retail(bench: Bench) -> Rows:
 TABLES: dict[str, Callable[[Bench], Rows]] = {
     "crossner": lambda bench: by_set(bench, "crossner-*"),
     "care": lambda bench: by_set(bench, "[!c]*"),
+    "few": few_examples,
     "ten": lambda bench: by_set(bench, "crossner-*", 10),
     "definitions": lambda bench: by_set(bench, "crossner-*", 0),
     "llm": llm_alone,
