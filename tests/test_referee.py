@@ -64,6 +64,12 @@ def test_a_strong_llm_is_used_on_most_texts_and_a_weak_one_on_none(weak_encoder)
     assert strong_f1 > weak_f1 + 0.2
 
 
+def test_an_llm_that_finds_nothing_gets_no_credit_for_dropping_spans(weak_encoder):
+    domain = prepared(weak_encoder)
+    domain.referee.study(lambda _: []).join()
+    assert share_and_f1(domain, Oracle())[0] == 0
+
+
 def test_a_study_runs_once_and_never_shows_an_example_its_own_answer(weak_encoder):
     domain, llm = prepared(weak_encoder), Oracle()
     for _ in range(2):

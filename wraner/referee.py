@@ -12,7 +12,7 @@ from wraner.errors import named
 from wraner.llm.align import align
 from wraner.llm.backend import Pair, Question
 from wraner.tagger.calibration import Calibration, log_odds
-from wraner.tagger.tagging import Candidate, Tagging, likeliest
+from wraner.tagger.tagging import KEPT_FROM, Candidate, Tagging, likeliest
 from wraner.text.passages import Mention, Passage
 
 log = logging.getLogger(__name__)
@@ -22,7 +22,8 @@ _RARE_DOUBT = 1.0
 _TRIALS, _RETRY_S = 40, 60
 # To be worth its time, the LLM has to mend this many errors a passage.
 _PRICE = 0.1
-_STANDARD_ERRORS = 1.0
+# The trials flatter the LLM: their heads saw fewer examples, and the votes are fitted on them.
+_STANDARD_ERRORS = 2
 # By the signs of `_ballots`.
 _VOTES = Calibration((0.72, 0.65, 1.1, -0.7), (0.2, 1, 1, 0.5))
 
@@ -156,5 +157,7 @@ def _combined(ballots: Iterable[Candidate], votes: Calibration) -> list[Mention]
     return likeliest(mention._replace(score=votes(signs)) for mention, signs in ballots)
 
 
-def _errors(found: Iterable[Mention], gold: Iterable[Mention]) -> int:
-    return len({mention[:3] for mention in found} ^ {mention[:3] for mention in gold})
+def _errors(found: Iterable[Mention], gold: Iterable[Mention]) -> float:
+    """Weighed as F1 weighs them. A plain count would reward an LLM for merely dropping spans."""
+    ours, true = ({mention[:3] for mention in mentions} for mentions in (found, gold))
+    return 2 * (KEPT_FROM * len(ours - true) + (1 - KEPT_FROM) * len(true - ours))
