@@ -46,7 +46,9 @@ class Bench:
     def domain(self, target: Path, examples: int | None = None, **more: Any) -> PreparedDomain:
         """With the first `examples` of the train split, or all."""
         types, train = read_types(target / "types.json"), sample(target, "train", None)
-        return self.prepared(self.store.push(target.name, types, train[:examples], **more))
+        # A new name, since a push would keep an earlier table's catalogue.
+        name = f"{target.name}.{len(self.store.summaries())}"
+        return self.prepared(self.store.push(name, types, train[:examples], **more))
 
     def prepared(self, domain: Domain) -> PreparedDomain:
         return PreparedDomain(domain, self._encoder, self._settings)
