@@ -27,7 +27,8 @@ class Served:
         _, grpc, http, _ = self.addresses
         flags = [f"--grpc-port={grpc}", f"--http-port={http}", "--metrics-port=0"]
         ours = Settings.load(**tiny.settings()).as_environment() | {"TMPDIR": str(folder)}
-        command = [sys.executable, "-m", "wraner", "serve", *flags]
+        # Under nohup or in a shell's background, it would inherit ignored signals.
+        command = ["env", "--default-signal", sys.executable, "-m", "wraner", "serve", *flags]
         self.process = psutil.Popen(command, env=os.environ | ours)
         self.client = wraner.Client(self.addresses.grpc, retries=0)
         # Triton says that it is ready a moment before `serve` starts to watch it.
@@ -64,7 +65,7 @@ def served(tiny, store, tmp_path):
 def test_nothing_is_left_however_it_ends(served, how):
     assert not served.is_gone()
     served.process.send_signal(how)
-    served.process.wait()
+    wait_until(lambda: served.process.poll() is not None)
     wait_until(served.is_gone)
 
 
