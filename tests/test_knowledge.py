@@ -125,6 +125,10 @@ def test_a_span_is_identified_only_where_that_is_safe(shop, text, start, end, ty
     assert identity == (PRODUCTS.get(key), key)
 
 
+def test_the_types_with_knowledge_are_listed(shop):
+    assert shop.types == {"product", "order", "colour"}
+
+
 def test_a_domain_without_knowledge_touches_nothing(tmp_path):
     knowledge = Knowledge(Domain("a", 1, {"x": ""}, ()), tmp_path / "cache")
     assert (found(knowledge, "a text"), knowledge.types) == ({}, set())

@@ -9,13 +9,11 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
-from typing import NamedTuple, Self, TypeVar
+from typing import NamedTuple, Self
 
 from wraner.deadline import Deadline
 from wraner.errors import DeadlineError, OverloadedError, named
 from wraner.llm.backend import ClassifyingLlm, Pair
-
-T = TypeVar("T")
 
 # One caller's questions come in bursts, and background work should not slip in between them.
 _QUIET_S, _POLL_S = 0.5, 0.05
@@ -138,7 +136,7 @@ class LlmQueue:
         future.add_done_callback(self._forget)
         return future
 
-    def _on_worker(self, work: Callable[[], T]) -> Future[T]:
+    def _on_worker[T](self, work: Callable[[], T]) -> Future[T]:
         try:
             return self._worker.submit(work)
         except RuntimeError:  # The queue is closed, or Python is exiting.
