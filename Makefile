@@ -3,7 +3,8 @@ PYTHON ?= python$(shell cat .python-version)
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 # Exported, so that it also pins what `wraner serve` installs for Triton.
-export PIP_CONSTRAINT := $(CURDIR)/constraints.txt
+# Relative, since pip splits this variable at any space in a path.
+export PIP_CONSTRAINT := constraints.txt
 
 .PHONY: demo test lint
 
